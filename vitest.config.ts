@@ -7,7 +7,7 @@ export default defineConfig({
   test: {
     projects: [
       { test: { name: 'default', include: ['test/**/*.test.ts'], exclude: ['test/{system,postgres}/**'], ...shared } },
-      // These need Chromium and bubblewrap on the machine.
+      // These need Chromium, bubblewrap and openssl on the machine.
       { test: { name: 'system', include: ['test/system/**/*.test.ts'], ...shared } },
       // Several nodes, and the tests of the whole service once more, on PostgreSQL.
       {

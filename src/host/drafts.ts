@@ -24,16 +24,27 @@ export interface Draft {
   reasoning: string;
   /** Whether any reasoning has been sent. */
   thinking: boolean;
+  awaitsBeat: boolean;
   /** Adds what the model has sent since the last beat. */
   read?: () => void;
   tell(change: DraftChange): void;
 }
 
-const unsent = new Set<Draft>();
-let beating = false;
+/** Not a Set, whose churn keeps garbage alive until a full collection. */
+let onBeat: Draft[] = [];
 
 export function newDraft(turn: TurnRef, tell: Draft['tell']): Draft {
-  return { turn, version: 0, sent: '', text: '', reasoning: '', thinking: false, read: undefined, tell };
+  return {
+    turn,
+    version: 0,
+    sent: '',
+    text: '',
+    reasoning: '',
+    thinking: false,
+    awaitsBeat: false,
+    read: undefined,
+    tell,
+  };
 }
 
 /** A turn's first words go out at once, and the rest on the beat. */
@@ -52,17 +63,19 @@ export function whenWanted(draft: Draft, read: () => void): void {
 }
 
 function awaitBeat(draft: Draft): void {
-  unsent.add(draft);
-  if (!beating) setTimeout(beat, BEAT_MS);
-  beating = true;
+  if (draft.awaitsBeat) return;
+  draft.awaitsBeat = true;
+  if (onBeat.push(draft) === 1) setTimeout(beat, BEAT_MS);
 }
 
 function beat(): void {
-  for (const draft of unsent) {
+  const drafts = onBeat;
+  onBeat = [];
+  for (const draft of drafts) {
     draft.read?.();
+    draft.awaitsBeat = false;
     flush(draft);
   }
-  beating = false;
 }
 
 export function flush(draft: Draft): void {
@@ -81,7 +94,6 @@ export function replace(draft: Draft, text: string, version = Math.random()): vo
 }
 
 export function discardUnsent(draft: Draft): void {
-  unsent.delete(draft);
   draft.text = '';
   draft.reasoning = '';
 }

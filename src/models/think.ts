@@ -21,15 +21,16 @@ export interface ReplyText {
 }
 
 export function replyText(live: Live | undefined): ReplyText {
-  let text = '';
+  // The text is in two parts, since reading the whole at each tag would take quadratic time.
+  let beforeTag = '';
+  let sinceTag = '';
+  let length = 0;
   let reasoning = '';
   // What may be the start of a tag, or space that may turn out to lead nowhere.
   let held = '';
   let thinking = false;
   let sawTag = false;
   let skipSpace = false;
-  // The end of `text`, kept apart since reading the whole at each tag would take quadratic time.
-  let sinceTag = '';
   let recent = '';
   // The open block so far, if it followed words on the same line.
   let aside: string | undefined;
@@ -44,10 +45,10 @@ export function replyText(live: Live | undefined): ReplyText {
   function say(chunk: string): void {
     if (aside !== undefined) aside += chunk;
     if (thinking) return void think(chunk);
-    const piece = skipSpace ? chunk.trimStart() : text ? chunk : chunk.replace(/^\s*\n/, '');
-    if (!piece || (!text && !piece.trim())) return;
+    const piece = skipSpace ? chunk.trimStart() : length ? chunk : chunk.replace(/^\s*\n/, '');
+    if (!piece || (!length && !piece.trim())) return;
     skipSpace = false;
-    text += piece;
+    length += piece.length;
     sinceTag += piece;
     live?.text(piece);
   }
@@ -58,6 +59,7 @@ export function replyText(live: Live | undefined): ReplyText {
       code.inline = mark !== '\n' && mark.length < 3 && !code.inline;
     }
     recent = (recent + sinceTag).slice(-RECENT_CHARS);
+    beforeTag += sinceTag;
     sinceTag = '';
   }
 
@@ -76,8 +78,9 @@ export function replyText(live: Live | undefined): ReplyText {
     if (tag === CLOSE && !thinking) {
       // Some templates open the block themselves, so that all before its end was reasoning.
       live?.restart();
-      think(text);
-      text = '';
+      think(beforeTag);
+      beforeTag = '';
+      length = 0;
       recent = '';
     }
     aside = tag === OPEN && /\S[ \t]*$/.test(recent) ? OPEN : undefined;
@@ -87,7 +90,7 @@ export function replyText(live: Live | undefined): ReplyText {
   }
 
   function write(chunk: string): void {
-    if (!held && text && !chunk.includes('<')) return void say(chunk);
+    if (!held && length && !chunk.includes('<')) return void say(chunk);
     let rest = held + chunk;
     for (let found = TAG.exec(rest); found; found = TAG.exec(rest)) {
       say(rest.slice(0, found.index));
@@ -97,7 +100,7 @@ export function replyText(live: Live | undefined): ReplyText {
     const tail = rest.slice(Math.max(0, rest.lastIndexOf('<')));
     held = OPEN.startsWith(tail) || CLOSE.startsWith(tail) ? tail : '';
     const before = rest.slice(0, rest.length - held.length);
-    if (!thinking && !text && !before.trim() && rest.length < 1000) held = rest;
+    if (!thinking && !length && !before.trim() && rest.length < 1000) held = rest;
     else say(before);
   }
 
@@ -114,9 +117,9 @@ export function replyText(live: Live | undefined): ReplyText {
         thinking = false;
         say(rest);
       }
-      return text;
+      return beforeTag + sinceTag;
     },
-    size: () => text.length + reasoning.length,
-    all: () => reasoning + text,
+    size: () => length + reasoning.length,
+    all: () => reasoning + beforeTag + sinceTag,
   };
 }

@@ -3,20 +3,17 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { StringDecoder } from 'node:string_decoder';
 import { createParser } from 'eventsource-parser';
-import { Agent, type Dispatcher } from 'undici';
+import type { Dispatcher } from 'undici';
 import { messageOf } from '../schema/problem.ts';
+import { dispatcher, holdNext } from './connections.ts';
 import { httpFailure, ModelFailure, streamFailure } from './failure.ts';
-import type { ModelIo } from './model.ts';
+import type { Live, ModelIo } from './model.ts';
 import type { Endpoint } from './providers.ts';
 
 /** How long usage, or the end of the stream, may lag behind a finished reply. */
 const TRAILER_MS = 2000;
 const IDLE_CHECKS = 10;
-/** A chunk of this size is read at once. Left for the beat, a flood would pile up and then hold the event loop. */
-const WORTH_READING_BYTES = 4096;
 const UNFRAMED_CHARS = 16 * 2 ** 20;
-
-const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
 
 /** `idle` is a keep-alive, and does not hold off the idle time-out. After `finished`, the reply stands whatever follows. */
 export type Progress = 'idle' | 'busy' | 'finished';
@@ -38,7 +35,7 @@ export async function postForEvents(
     let response: { status: number; headers: IncomingHttpHeaders } | undefined;
     // An error, or a provider that ignores `stream`, sends a body with no events in it.
     let unframed: string | undefined = '';
-    const arrived: Buffer[] = [];
+    let whenWanted: Live['whenWanted'] | undefined;
     let sinceEvent = 0;
     let finished = false;
     let settled = false;
@@ -50,7 +47,6 @@ export async function postForEvents(
     // Counting quiet spells costs a token less than moving a timer would.
     let quiet = 0;
     let idle = setInterval(() => {
-      readArrived();
       if (!finished && ++quiet > IDLE_CHECKS) cut(`nothing came for ${idleMs / 1000} seconds`);
     }, idleMs / IDLE_CHECKS);
     signal.addEventListener('abort', onAbort);
@@ -90,16 +86,6 @@ export async function postForEvents(
 
     const parser = createParser({ onEvent: ({ data, event }) => take(data, event) });
 
-    function readArrived(): void {
-      for (const chunk of arrived.splice(0)) {
-        const text = decoder.write(chunk);
-        sinceEvent += text.length;
-        if (sinceEvent > UNFRAMED_CHARS) cut('the reply is too large');
-        if (unframed !== undefined) unframed += text;
-        if (response?.status === 200) parser.feed(text);
-      }
-    }
-
     dispatcher.dispatch(
       { ...target, body: JSON.stringify(body) },
       {
@@ -109,15 +95,20 @@ export async function postForEvents(
         },
         onResponseStart(_, status, headers) {
           response = { status, headers };
+          // The end of a body whose length was given bears no mark, so none of it is held.
+          whenWanted = headers['content-length'] ? undefined : live?.whenWanted;
         },
         onResponseData(_, chunk) {
-          arrived.push(chunk);
-          if (live && chunk.length < WORTH_READING_BYTES) live.whenWanted(readArrived);
-          else readArrived();
+          const text = decoder.write(chunk);
+          sinceEvent += text.length;
+          if (sinceEvent > UNFRAMED_CHARS) cut('the reply is too large');
+          if (unframed !== undefined) unframed += text;
+          if (response?.status === 200) parser.feed(text);
+          holdNext(finished ? undefined : whenWanted);
         },
         onResponseEnd() {
           ended = true;
-          readArrived();
+          holdNext(undefined);
           if (response && response.status !== 200)
             settle(httpFailure(response.status, unframed ?? '', response.headers));
           // The last event may lack its blank line.
@@ -135,7 +126,6 @@ export async function postForEvents(
         },
         onResponseError(_, error) {
           ended = true;
-          readArrived();
           cut(`the connection failed (${messageOf(error) || (error as NodeJS.ErrnoException).code})`);
         },
       },

@@ -56,8 +56,8 @@ export async function modelPlaying(steps, { provider = {}, prices = {} } = {}) {
   const providers = { test: { base_url: endpoint.url, api_key: KEY, ...provider } };
   const models = createModels(ModelsSettings.parse({ providers, prices }), [KEY]);
 
-  async function call({ model = {}, signal = undefined, whenWanted = undefined, ...request } = {}) {
-    const { seen, io } = recorder(signal, whenWanted);
+  async function call({ model = {}, signal = undefined, watcher = recorder(signal), ...request } = {}) {
+    const { seen, io } = watcher;
     const whole = { messages: HELLO, ordinal: 0, ...request, model: { name: 'm', ...model } };
     return { ...(await models.call(whole, io).catch((error) => ({ error }))), ...seen };
   }

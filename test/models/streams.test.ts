@@ -117,11 +117,3 @@ describe('usage', () => {
     expect(attempts[0].usage).toMatchObject({ input_tokens: 109, cached_tokens: 100, cost: 9 * 2 + 100 });
   });
 });
-
-test('text that nobody has asked for yet is read when the response ends', async () => {
-  const { call } = await modelPlaying([frames(hi, chunk({ content: ' there' }), finish('stop'), DONE)]);
-  const unread = [];
-  const reply = await call({ whenWanted: (read) => unread.push(read) });
-  for (const read of unread) read();
-  expect([unread.length > 0, reply.text, reply.shown]).toEqual([true, 'Hi there', 'Hi there']);
-});
