@@ -1,14 +1,18 @@
 // Server-sent events, straight onto the response.
-import type { OutgoingHttpHeaders } from 'node:http';
+import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import type { Writable } from 'node:stream';
 import type { FastifyReply } from 'fastify';
 import type { Frame } from '../host/feed.ts';
 import type { Sink } from '../host/listener.ts';
 import { Problem } from '../schema/problem.ts';
+import { writeSoon } from './outflow.ts';
 
 const HEARTBEAT_MS = 15_000;
 /** How much may wait unsent before a client counts as blocked, and how long it may stay so. */
 const BACKLOG_BYTES = 256 * 1024;
 const BLOCKED_MS = 60_000;
+/** More than this is written at once, so that it counts towards the backlog. */
+const GATHERED_CHARS = 16 * 1024;
 
 export function encodeFrame(frame: Pick<Frame, 'id' | 'event' | 'wire'>): string {
   const { id, event } = frame;
@@ -38,33 +42,59 @@ export function openStream(reply: FastifyReply): Stream {
     'x-accel-buffering': 'no',
   });
   response.flushHeaders();
+  const { out, framed } = outletOf(response);
 
   let draining: Promise<void> | undefined;
   function blocked(): Promise<void> | undefined {
-    if (response.writableLength < BACKLOG_BYTES || response.destroyed) return undefined;
+    if (out.writableLength < BACKLOG_BYTES || response.destroyed) return undefined;
     draining ??= new Promise((resolve) => {
       const patience = setTimeout(() => response.destroy(), BLOCKED_MS);
       const free = (): void => {
         clearTimeout(patience);
-        response.off('drain', free).off('close', free);
+        out.off('drain', free).off('close', free);
         draining = undefined;
         resolve();
       };
-      response.on('drain', free).on('close', free);
+      out.on('drain', free).on('close', free);
     });
     return draining;
   }
 
-  const heartbeat = setInterval(() => blocked() ?? response.write(': still here\n\n'), HEARTBEAT_MS);
+  let unsent = '';
+  let ended = false;
+  function flush(): void {
+    if (unsent && out.writable) out.write(framed(unsent));
+    unsent = '';
+  }
+
+  function write(text: string): void {
+    // The socket may be carrying the next response by now.
+    if (ended) return;
+    if (!unsent) writeSoon(flush);
+    unsent += text;
+    if (unsent.length >= GATHERED_CHARS) flush();
+  }
+
+  const heartbeat = setInterval(() => blocked() ?? write(': still here\n\n'), HEARTBEAT_MS);
   response.on('close', () => clearInterval(heartbeat));
   return {
     blocked,
-    write: (text) => response.write(text),
+    write,
     end() {
       clearInterval(heartbeat);
+      flush();
+      ended = true;
       if (!response.destroyed) response.end().setTimeout(BLOCKED_MS);
     },
   };
+}
+
+/** A chunk that is framed here is one write, where Node makes four. HTTP/1.0 has no chunks, and a pipelined response no socket yet. */
+function outletOf(response: ServerResponse): { out: Writable; framed(text: string): string } {
+  const { socket, chunkedEncoding } = response;
+  return socket && chunkedEncoding
+    ? { out: socket, framed: (text) => `${Buffer.byteLength(text).toString(16)}\r\n${text}\r\n` }
+    : { out: response, framed: (text) => text };
 }
 
 /** `listen` starts the events, and gives a function that stops them. `encode` may give nothing, to skip a frame. */

@@ -1,11 +1,13 @@
 import { once } from 'node:events';
+import { connect } from 'node:net';
+import { text as readAll } from 'node:stream/consumers';
 import { finished } from 'node:stream/promises';
 import { createParser } from 'eventsource-parser';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Event } from '../../src/schema/events.ts';
 import { chunk, forever } from '../support/endpoint.ts';
 import { agent, until } from '../support/plenum.ts';
-import { chatWith, contents, expectProblem, expectToFit, heldAndSaid, rawGet, stored } from './support.ts';
+import { chatWith, contents, expectProblem, expectToFit, heldAndSaid, rawGet, SOLO, stored } from './support.ts';
 
 /** A reply that the test writes as it goes. */
 function byHand() {
@@ -40,6 +42,35 @@ test('a streamed POST sends the events of its own run, in order, and ends', asyn
   ]);
   expect(heldAndSaid(stream.events)).toEqual([['One two three', 'One two three']]);
   for (const { id, ...event } of stream.events) expectToFit(Event, event);
+});
+
+/** All that the server sends on one connection, until it closes. */
+function exchange(plenum, requests) {
+  const socket = connect(new URL(plenum.url).port, '127.0.0.1');
+  socket.write(requests.join(''));
+  return readAll(socket);
+}
+
+function rawPost({ route }, version, connection) {
+  const body = JSON.stringify({ content: 'Hello', stream: true });
+  const headers = `host: localhost\r\nconnection: ${connection}\r\ncontent-type: application/json`;
+  return `POST ${route}/messages HTTP/${version}\r\n${headers}\r\ncontent-length: ${body.length}\r\n\r\n${body}`;
+}
+
+test('an HTTP/1.0 client gets its events with no chunks around them', async () => {
+  const { plenum, chat } = await chatWith('Héllo');
+  const [, body] = (await exchange(plenum, [rawPost(chat, '1.0', 'close')])).split('\r\n\r\n');
+  expect(body).toMatch(/^(?:(?:id: \d+\n)?event: \S+\ndata: .+\n\n)+$/);
+  expect(body).toContain('event: run.finished');
+});
+
+test('pipelined streams come whole, one after the other', async () => {
+  const { plenum, chat } = await chatWith('Héllo');
+  const other = await plenum.session(SOLO);
+  const all = await exchange(plenum, [rawPost(chat, '1.1', 'keep-alive'), rawPost(other, '1.1', 'close')]);
+  const responses = all.split(/(?=HTTP\/1.1 200)/);
+  expect(responses.map((text) => [...new Set(text.match(/ses_\w+/g))])).toEqual([[chat.id], [other.id]]);
+  for (const text of responses) expect(text).toMatch(/event: run.finished\n.+\n\n\r\n0\r\n\r\n$/);
 });
 
 test('a replay repeats the live events, from any id; the header outranks the query', async () => {
