@@ -1,6 +1,6 @@
 // What a key or a session token gives access to, for as long as it is good.
 
-import { createHash, timingSafeEqual } from 'node:crypto';
+import { createHash, createHmac, scryptSync, timingSafeEqual } from 'node:crypto';
 import { authorOf } from '../chat/inputs.ts';
 import { DEFAULT_WORKSPACE, type NewToken, type Token } from '../schema/access.ts';
 import { randomText } from '../schema/ids.ts';
@@ -17,6 +17,8 @@ const TOKEN_PREFIX = 'plt_';
 const FIRST_KEY = 'key_first';
 /** A revocation may come from another node or from the command line, so open streams are checked against the store. */
 const RECHECK_MS = 1000;
+/** Tells a token's seal from the hash of a stored key, in the same column. */
+const SEAL_PREFIX = 'seal:';
 
 export interface Grant {
   workspace: string;
@@ -24,6 +26,8 @@ export interface Grant {
   hash?: string;
   /** Set if the grant is for one session only. */
   token?: Token & { sessionId: string };
+  /** The token was made with no key, so it ends when the server comes to need one. */
+  keyless?: boolean;
 }
 
 export interface Access {
@@ -61,23 +65,53 @@ export async function createKey(
   return added ? key : undefined;
 }
 
+/**
+ * Ties tokens to PLENUM_API_KEY, which a person may have chosen, and whose hash is therefore not stored.
+ * A guess at the key can be tested against a seal only with the token in hand, and only through scrypt.
+ */
+function sealerFor(apiKey: string): (token: string) => string {
+  let stretched: Buffer | undefined;
+  return (token) => {
+    stretched ??= scryptSync(apiKey, 'plenum session tokens', 32);
+    return SEAL_PREFIX + createHmac('sha256', stretched).update(token).digest('hex');
+  };
+}
+
 export function createAccess(db: Db, { apiKey, host }: Settings, once: Once): Access {
   let open = apiKey === undefined && isLoopback(host);
   const configured = apiKey === undefined ? undefined : Buffer.from(hashOf(apiKey));
-  const watched = new Map<() => void, string>();
+  const sealOf = apiKey === undefined ? undefined : sealerFor(apiKey);
+  const watched = new Map<() => void, { hash: string; keyless?: boolean }>();
   let timer: NodeJS.Timeout | undefined;
+
+  async function isOpen(): Promise<boolean> {
+    if (open && (await hasKeys(db, FIRST_KEY))) open = false;
+    return open;
+  }
+
+  async function storedKeyGrant(hash: string): Promise<Grant | undefined> {
+    const key = await findKey(db, hash);
+    return key && !(configured && key.id === FIRST_KEY) ? { workspace: key.workspace, hash } : undefined;
+  }
+
+  /** A token is good only while whoever made it would still be let in. */
+  async function admitsMaker(token: string, keyHash: string | null): Promise<boolean> {
+    if (keyHash === null) return isOpen();
+    if (keyHash.startsWith(SEAL_PREFIX)) return keyHash === sealOf?.(token);
+    return (await storedKeyGrant(keyHash)) !== undefined;
+  }
 
   async function recheck(): Promise<void> {
     const checked = [...watched];
-    const valid = await validHashes(db, [...new Set(watched.values())]);
-    for (const [end, hash] of checked) if (!valid.has(hash) && watched.delete(end)) end();
+    const valid = await validHashes(db, [...new Set(checked.map(([, { hash }]) => hash))]);
+    const needsKey = !(await isOpen());
+    for (const [end, { hash, keyless }] of checked) {
+      if ((!valid.has(hash) || (keyless && needsKey)) && watched.delete(end)) end();
+    }
   }
 
   return {
-    async isOpen() {
-      if (open && (await hasKeys(db, FIRST_KEY))) open = false;
-      return open;
-    },
+    isOpen,
 
     async firstKey() {
       if (open || configured || (await hasKeys(db))) return undefined;
@@ -87,12 +121,11 @@ export function createAccess(db: Db, { apiKey, host }: Settings, once: Once): Ac
     async grantOf(secret) {
       const hash = hashOf(secret);
       if (configured && timingSafeEqual(configured, Buffer.from(hash))) return { workspace: DEFAULT_WORKSPACE };
-      if (!isToken(secret)) {
-        const key = await findKey(db, hash);
-        return key && !(configured && key.id === FIRST_KEY) ? { workspace: key.workspace, hash } : undefined;
-      }
+      if (!isToken(secret)) return storedKeyGrant(hash);
       const found = await findToken(db, hash);
-      return found && { workspace: found.ref.workspace, hash, token: { ...found.token, sessionId: found.ref.id } };
+      if (!found || !(await admitsMaker(secret, found.keyHash))) return undefined;
+      const { ref, token, keyHash } = found;
+      return { workspace: ref.workspace, hash, token: { ...token, sessionId: ref.id }, keyless: keyHash === null };
     },
 
     async createToken(caller, sessionId, { author: given, expires_in, can }, { grant, salt }) {
@@ -107,7 +140,8 @@ export function createAccess(db: Db, { apiKey, host }: Settings, once: Once): Ac
           token: { id: `tok_${randomText(12)}`, author, can: [...new Set(can)], expires_at },
           seed: randomText(40),
         };
-        const hashes = { hash: hashOf(secretOf(made.seed)), key_hash: grant.hash ?? null };
+        const secret = secretOf(made.seed);
+        const hashes = { hash: hashOf(secret), key_hash: grant.hash ?? sealOf?.(secret) ?? null };
         await addToken(db, ref, hashes, made.token, remember(made, sessionId));
         return made;
       });
@@ -119,9 +153,9 @@ export function createAccess(db: Db, { apiKey, host }: Settings, once: Once): Ac
       await recheck();
     },
 
-    watch({ hash }, end) {
+    watch({ hash, keyless }, end) {
       if (hash === undefined) return () => {};
-      watched.set(end, hash);
+      watched.set(end, { hash, keyless });
       // If the store cannot be read, neither can any event.
       timer ??= setInterval(() => recheck().catch(() => {}), RECHECK_MS).unref();
       return () => {

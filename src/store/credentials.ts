@@ -62,14 +62,21 @@ function tokenOf({ id, author, can, expires_at }: Tables['tokens']): Token {
   return { id, author, can: JSON.parse(can), expires_at: new Date(expires_at).toISOString() };
 }
 
-export async function findToken(db: Db, hash: string): Promise<{ ref: SessionRef; token: Token } | undefined> {
+interface StoredToken {
+  ref: SessionRef;
+  token: Token;
+  /** Stands for the key that made it. Null if the server needed none. */
+  keyHash: string | null;
+}
+
+export async function findToken(db: Db, hash: string): Promise<StoredToken | undefined> {
   const row = await db
     .selectFrom('tokens')
     .selectAll()
     .where('hash', '=', hash)
     .where('expires_at', '>', Date.now())
     .executeTakeFirst();
-  return row && { ref: { workspace: row.workspace, id: row.session_id }, token: tokenOf(row) };
+  return row && { ref: { workspace: row.workspace, id: row.session_id }, token: tokenOf(row), keyHash: row.key_hash };
 }
 
 export async function listTokens(db: Db, ref: SessionRef, { limit, after = '' }: PageQuery): Promise<Page<Token>> {
