@@ -22,12 +22,13 @@ export function configure(now: Now, team: Team, team_name: string | null, variab
   return [...keepFailedWork(now), { type: 'session.configured', team, team_name, variables }];
 }
 
-export function earlierHistory(now: Now, messages: NonNullable<NewSession['messages']>): Entry[] {
-  return messages.map(({ role = 'user', author, content }, index) => {
-    if (role === 'agent' && !author)
-      throw invalid([{ path: ['messages', index, 'author'], message: "is required for an agent's message" }]);
-    return { ...messageEntry(now.state.root, { role, author: author ?? USER, content }, now), kind: 'earlier' };
-  });
+/** One of the messages with which a session is created. */
+export function earlierMessage(now: Now, given: NonNullable<NewSession['messages']>[number], index: number): Entry {
+  const { role = 'user', author, content } = given;
+  if (role === 'agent' && !author)
+    throw invalid([{ path: ['messages', index, 'author'], message: "is required for an agent's message" }]);
+  const { message } = messageEntry(now.state.root, { role, author: author ?? USER, content }, now);
+  return { type: 'message.created', message, kind: 'earlier' };
 }
 
 /** A message answers a wait for its author, joins the run under way, or starts one. */

@@ -5,7 +5,7 @@ import { BudgetSpent } from './call-model.ts';
 import { due } from './due.ts';
 import { apply } from './fold/index.ts';
 import type { State } from './state.ts';
-import type { Io, Job, World } from './world.ts';
+import type { Job, World } from './world.ts';
 
 const NOT_DUE = new Error('the job is no longer due');
 
@@ -58,17 +58,7 @@ export function createRunner(state: State, world: World): Runner {
 
   function start({ key, run }: Job): Entry[] | undefined {
     const abort = new AbortController();
-    const io: Io = {
-      state,
-      world,
-      calls,
-      // Node makes a signal on first use, and most steps never need one.
-      get signal() {
-        return abort.signal;
-      },
-      record: (entry) => record([entry]),
-    };
-    const outcome = run(io);
+    const outcome = run({ state, world, calls, signal: abort.signal, record: (entry) => record([entry]) });
     if (Array.isArray(outcome)) return outcome;
     const done = outcome
       .catch((error) => (abort.signal.aborted ? [] : [entryFor(error)]))

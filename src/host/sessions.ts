@@ -1,5 +1,6 @@
 // Making, changing, copying and deleting sessions.
-import { configure, earlierHistory } from '../chat/inputs.ts';
+import { setImmediate as nextTick } from 'node:timers/promises';
+import { configure, earlierMessage } from '../chat/inputs.ts';
 import { newState } from '../chat/state.ts';
 import { newId } from '../schema/ids.ts';
 import type { Fork, NewSession, Session, SessionChange } from '../schema/session.ts';
@@ -7,6 +8,7 @@ import { eraseDiscarded } from '../store/blobs.ts';
 import type { Database } from '../store/database.ts';
 import { deliverOf } from '../store/deliveries.ts';
 import { forkSession } from '../store/fork.ts';
+import { ENTRIES_AT_ONCE } from '../store/log.ts';
 import { deleteSession, getSession } from '../store/sessions.ts';
 import type { SessionRef } from '../store/tables.ts';
 import type { CheckDeliver } from './delivery/destinations.ts';
@@ -50,10 +52,12 @@ export function createSessions(
         const extras = { created: true, details, receipt: remember(ref.id, ref.id) } as const;
         // Nobody else knows of it yet, and it has nothing to run.
         const session = liveSession(ref, newState(ref.id), 0, stage);
-        await session.append(
-          [...configure(session, team, nameOf(given), variables), ...earlierHistory(session, messages)],
-          extras,
-        );
+        const entries = configure(session, team, nameOf(given), variables);
+        for (const [index, message] of messages.entries()) {
+          if (index % ENTRIES_AT_ONCE === ENTRIES_AT_ONCE - 1) await nextTick();
+          entries.push(earlierMessage(session, message, index));
+        }
+        await session.append(entries, extras);
         return ref.id;
       });
       return getSession(db, { workspace, id });

@@ -1,4 +1,5 @@
 // Reads JSON and YAML bodies, and checks each part of a request against its schema.
+import { setImmediate as nextTick } from 'node:timers/promises';
 import type { FastifyRequest } from 'fastify';
 import type { z } from 'zod';
 import { parse } from '../schema/parse.ts';
@@ -7,17 +8,17 @@ import { readText } from '../schema/text.ts';
 import { readYaml, refuseIntricateYaml } from '../schema/yaml.ts';
 import type { Api } from './api.ts';
 
+/** Other chats get a turn between the parsing of such a body and its checking. */
+const LARGE_BYTES = 2 ** 20;
+
 export function readBodies(app: Api): void {
   app.decorateRequest('lineOf');
   app.removeAllContentTypeParsers();
 
   app.addContentTypeParser('application/json', { parseAs: 'buffer' }, async (_: FastifyRequest, body: Buffer) => {
-    const text = readText(body);
-    try {
-      return text.trim() ? JSON.parse(text) : undefined;
-    } catch (error) {
-      throw invalid([{ path: [], message: `the body is not JSON: ${messageOf(error)}` }], 'invalid_json');
-    }
+    const value = readJson(readText(body));
+    if (body.length > LARGE_BYTES) await nextTick();
+    return value;
   });
 
   app.addContentTypeParser(
@@ -41,4 +42,12 @@ export function readBodies(app: Api): void {
   });
   // Answers are made from typed data. Checking them again would cost more than making them.
   app.setSerializerCompiler(() => JSON.stringify);
+}
+
+function readJson(text: string): unknown {
+  try {
+    return text.trim() ? JSON.parse(text) : undefined;
+  } catch (error) {
+    throw invalid([{ path: [], message: `the body is not JSON: ${messageOf(error)}` }], 'invalid_json');
+  }
 }

@@ -66,7 +66,12 @@ export function createProviders({
   const known = new Map(
     Object.entries(providers).map(([name, settings]) => [
       name,
-      { settings, client: clientFor(settings), slots: slotsFor(settings.calls_at_once) },
+      {
+        settings,
+        client: clientFor(settings),
+        slots: slotsFor(settings.calls_at_once),
+        official: /(?:^|\.)api\.openai\.com$/.test(new URL(settings.base_url).hostname),
+      },
     ]),
   );
   const priced = new Map(Object.entries(prices));
@@ -80,7 +85,7 @@ export function createProviders({
         `There is no provider ${quote(providerName)}; add it under \`providers\` in plenum.yaml.${suggest(providerName, [...names, REPLAY])}`,
       );
     }
-    const { settings, client, slots } = provider;
+    const { settings, client, slots, official } = provider;
     const name = model.name ?? settings.model;
     if (!name) {
       const variable = settings.type === 'azure' ? 'AZURE_OPENAI_DEPLOYMENT' : 'OPENAI_MODEL';
@@ -90,7 +95,6 @@ export function createProviders({
     }
 
     const id = `${providerName}/${name}`;
-    const official = /(?:^|\.)api\.openai\.com$/.test(new URL(settings.base_url).hostname);
     const chatOnly = CHAT_ONLY.find((setting) => model[setting] !== undefined);
     const api = model.api ?? settings.api ?? (official && !chatOnly ? 'responses' : 'chat');
     if (api === 'responses' && chatOnly)

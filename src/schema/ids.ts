@@ -3,7 +3,9 @@ import { randomInt } from 'node:crypto';
 const ALPHABET = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789';
 
 export function randomText(length: number): string {
-  return Array.from({ length }, () => ALPHABET[randomInt(ALPHABET.length)]).join('');
+  let text = '';
+  while (text.length < length) text += ALPHABET[randomInt(ALPHABET.length)];
+  return text;
 }
 
 export function newId(kind: 'ses' | 'run' | 'msg' | 'file' | 'sch' | 'fir' | 'dlv'): string {

@@ -6,6 +6,7 @@ import Sqlite from 'better-sqlite3';
 import { Kysely, SqliteDialect } from 'kysely';
 import { LRUCache } from 'lru-cache';
 import { Problem } from '../schema/problem.ts';
+import { createCheckpoints } from './checkpoints.ts';
 import type { Database } from './database.ts';
 import { migrationsAfter } from './migrations.ts';
 import type { Tables } from './tables.ts';
@@ -40,27 +41,29 @@ export function openSqlite(directory: string, { beside }: { beside: boolean }): 
     throw error;
   }
   sqlite.exec('pragma journal_mode = wal; pragma synchronous = full; pragma secure_delete = on');
+  // The system caches the file too. A small cache here also spreads a large transaction's writing over its parts.
+  sqlite.pragma('cache_size = -2000');
 
   // A transaction takes the write lock at once: one that asks later fails if a command-line tool has written meanwhile.
   const statements = new LRUCache<string, Sqlite.Statement>({
     max: 200,
     memoMethod: (sql) => sqlite.prepare(sql === 'begin' ? 'begin immediate' : sql),
   });
-  const database = { prepare: (sql: string) => statements.memo(sql), close: () => {} };
-  const db = new Kysely<Tables>({ dialect: new SqliteDialect({ database }) });
+  const prepare = (sql: string): Sqlite.Statement => {
+    // Kysely runs the statement in this same tick.
+    if (sql === 'commit') queueMicrotask(checkpoints.afterCommit);
+    return statements.memo(sql);
+  };
+  const db = new Kysely<Tables>({ dialect: new SqliteDialect({ database: { prepare, close() {} } }) });
+  const checkpoints = createCheckpoints(db, sqlite);
   return {
     db,
-    // It does not wait for a backup that is reading, since the whole process would wait with it.
-    scrub: () =>
-      db
-        .connection()
-        .execute(
-          async () =>
-            void sqlite.exec(
-              `pragma busy_timeout = 0; pragma wal_checkpoint(truncate); pragma busy_timeout = ${BUSY_MS}`,
-            ),
-        ),
-    close: () => db.connection().execute(async () => shut()),
+    scrub: checkpoints.empty,
+    close: () =>
+      db.connection().execute(async () => {
+        await checkpoints.stop();
+        shut();
+      }),
   };
 }
 

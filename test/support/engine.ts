@@ -44,7 +44,7 @@ export const tool = (name, fields = {}) => ({
 export async function open(spec, script = {}, { variables = {}, messages = [], ...options } = {}) {
   const session = sessionOn([], script, options);
   await session.configure(spec, variables);
-  await session.input((now) => inputs.earlierHistory(now, messages));
+  await session.input((now) => messages.map((message, index) => inputs.earlierMessage(now, message, index)));
   return session;
 }
 
