@@ -8,12 +8,14 @@ import type { Server, Session } from './servers.ts';
 
 export const PACE_MS = 20;
 export const ON_TIME_MS = 100;
+export const MOST_HELD_MS = 50;
 
 export interface Tally {
   tokens: number;
   onTime: number;
-  /** From the model to the client: the longest for any token, and the time for each turn's first. */
+  /** From the model to the client: the longest for any token, how many took too long, and the time for each turn's first. */
   heldMs: number;
+  heldTooLong: number;
   firstHeldMs: number[];
   /** What the server added before each chat's first token, and between turns. */
   firstMs: number[];
@@ -23,7 +25,15 @@ export interface Tally {
 /** Where clients count. Its tally is replaced when a window begins or ends. */
 export type Meter = { tally: Tally };
 
-const newTally = (): Tally => ({ tokens: 0, onTime: 0, heldMs: 0, firstHeldMs: [], firstMs: [], betweenMs: [] });
+const newTally = (): Tally => ({
+  tokens: 0,
+  onTime: 0,
+  heldMs: 0,
+  heldTooLong: 0,
+  firstHeldMs: [],
+  firstMs: [],
+  betweenMs: [],
+});
 export const newMeter = (): Meter => ({ tally: newTally() });
 
 function takeTally(meter: Meter): Tally {
@@ -53,6 +63,7 @@ export function converse(session: Session, script: Partial<Script>, meter = newM
         const held = now - token.sentAt;
         tally.tokens++;
         if (held <= ON_TIME_MS) tally.onTime++;
+        if (held > MOST_HELD_MS) tally.heldTooLong++;
         tally.heldMs = Math.max(tally.heldMs, held);
         if (token.modelMs !== undefined) {
           tally.firstHeldMs.push(held);
@@ -124,12 +135,12 @@ export async function underLoad<T>(server: Server, load: Load, measure: (meter: 
 export type Window = Tally & { ms: number; serverCpu: number; harnessCpu: number };
 
 /** What was delivered in one window, and the microseconds of CPU that it took. */
-export async function watch({ pid }: Server, meter: Meter): Promise<Window> {
+export async function watch({ pid }: Server, meter: Meter, windowMs = options.windowMs): Promise<Window> {
   const cpuBefore = cpuMicroseconds(pid);
   const ownBefore = process.cpuUsage();
   const began = performance.now();
   takeTally(meter);
-  await sleep(options.windowMs);
+  await sleep(windowMs);
   const ms = performance.now() - began;
   const { user, system } = process.cpuUsage(ownBefore);
   return { ...takeTally(meter), ms, serverCpu: cpuMicroseconds(pid) - cpuBefore, harnessCpu: user + system };

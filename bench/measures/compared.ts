@@ -2,7 +2,18 @@
 import { readdirSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { converse, newMeter, ON_TIME_MS, PACE_MS, probe, type Tally, underLoad, type Window, watch } from '../load.ts';
+import {
+  converse,
+  MOST_HELD_MS,
+  newMeter,
+  ON_TIME_MS,
+  PACE_MS,
+  probe,
+  type Tally,
+  underLoad,
+  type Window,
+  watch,
+} from '../load.ts';
 import { options, sized } from '../options.ts';
 import { mebibytes, resetPeakMemory } from '../proc.ts';
 import { type Kind, type Server, STORING, start, withServer } from '../servers.ts';
@@ -12,6 +23,8 @@ type Figures = Record<string, number>;
 
 const BURST_CHATS = sized(20);
 const PACED_CHATS = sized(100);
+/** A full garbage collection comes about every 15 seconds, and a shorter window would count one or none by chance. */
+const PACED_WINDOWS = 4;
 const REVIEW = { turns: 6, thinkMs: 100 };
 /** A run may make 200 model calls by default, so a long chat is several runs. */
 const TURNS_PER_RUN = 100;
@@ -76,7 +89,7 @@ async function pacedLoad(server: Server): Promise<{ window: Window; probed: Tall
   const result =
     pacedLoads.get(server) ??
     (await underLoad(server, { chats: PACED_CHATS, paceMs: PACE_MS }, async (meter) => ({
-      window: await watch(server, meter),
+      window: await watch(server, meter, PACED_WINDOWS * options.windowMs),
       probed: await probe(server, meter),
     })));
   pacedLoads.set(server, result);
@@ -108,6 +121,7 @@ export function held(kinds: Kind[]): Promise<void> {
       'Any token, idle, ms': alone.tally.heldMs,
       "A turn's first, idle, ms": percentile(alone.tally.firstHeldMs, 1),
       [`Any token, ${PACED_CHATS} chats, ms`]: window.heldMs,
+      [`Tokens over ${MOST_HELD_MS} ms, ${PACED_CHATS} chats, %`]: (100 * window.heldTooLong) / window.tokens,
       [`A turn's first, ${PACED_CHATS} chats, ms`]: percentile(window.firstHeldMs, 1),
     };
   });

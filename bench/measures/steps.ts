@@ -1,9 +1,10 @@
 // What the wide measure times. With two nodes, a session is made and followed on one, and posted to on the other.
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { text as readText } from 'node:stream/consumers';
+import { buffer, text as readText } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { addedText, call, readEvents, send, times } from '../http.ts';
 import { AGENTS, withChat } from '../model.ts';
@@ -36,8 +37,8 @@ function perform(
   });
 }
 
-async function byRest({ away }: Stage, id: string, content: string): Promise<string> {
-  const run = await call<{ status: string }>('POST', `${away}/v1/sessions/${id}/messages`, { content });
+async function byRest({ away }: Stage, id: string, content: string, attachments?: string[]): Promise<string> {
+  const run = await call<{ status: string }>('POST', `${away}/v1/sessions/${id}/messages`, { content, attachments });
   if (run.status !== 'completed') throw new Error(`The run failed: ${JSON.stringify(run).slice(-500)}`);
   return JSON.stringify(run);
 }
@@ -123,15 +124,42 @@ async function listing({ home, away, factor, time }: Stage): Promise<void> {
   assert.equal(await time('search, REST', () => countAll(list(' 0.'))), 1);
 }
 
+async function upload(url: string, name: string, bytes: Buffer<ArrayBuffer>): Promise<string> {
+  const body = new FormData();
+  body.set('file', new Blob([bytes]), name);
+  const response = await fetch(`${url}/v1/files`, { method: 'POST', body });
+  const answer = await response.text();
+  assert(response.ok, answer);
+  return JSON.parse(answer).id;
+}
+
+async function picture(stage: Stage): Promise<void> {
+  const { home, away, factor, time } = stage;
+  const bytes = randomBytes(sized(2 * factor * 2 ** 20));
+  const file = await time('upload, REST', () => upload(home, `picture-${factor}.jpg`, bytes));
+  const id = await newSession(home, { team: { participants: [{ name: 'Viewer' }] } });
+  let request = '';
+  const toolCall = (sent: string): undefined => {
+    request = sent;
+  };
+  await time('a turn that is shown it, REST', () =>
+    perform({ script: { turns: 1, toolCall } }, (task) => byRest(stage, id, task, [file])),
+  );
+  assert(request.includes(bytes.toString('base64')), 'The model was not shown the picture.');
+  const stored = await time('download, REST', async () =>
+    buffer(await send('GET', `${away}/v1/files/${file}/content`)),
+  );
+  assert(stored.equals(bytes), 'The picture came back changed.');
+  await time('delete, REST', async () => readText(await send('DELETE', `${away}/v1/files/${file}`)));
+}
+
 async function document(stage: Stage): Promise<void> {
   const { home, factor, time } = stage;
   const name = `manual-${factor}.pdf`;
-  const body = new FormData();
-  body.set('file', new Blob([makePdf(sized(50 * factor))], { type: 'application/pdf' }), name);
+  const pdf = makePdf(sized(50 * factor));
   const team = { participants: [{ name: 'Reader', knowledge: [name] }] };
   await time('upload and index, REST', async () => {
-    const response = await fetch(`${home}/v1/files`, { method: 'POST', body });
-    assert(response.ok, await response.text());
+    await upload(home, name, pdf);
     await newSession(home, { team });
   });
   let request = '';
@@ -152,6 +180,7 @@ export const STEPS: Record<string, (stage: Stage) => Promise<void>> = {
   'session of 1,000 messages': longSession,
   'listing 200 sessions': listing,
   'PDF of 50 pages': document,
+  'picture of 2 MiB': picture,
 };
 
 /** A whole `plenum run --local`, which starts a server of its own. */

@@ -7,6 +7,7 @@ import { chatReader } from './chat-reply.ts';
 import { chatBody } from './chat-request.ts';
 import { ModelFailure } from './failure.ts';
 import type { ModelIo, Reply } from './model.ts';
+import type { Payload } from './payload.ts';
 import { responsesReader } from './responses-reply.ts';
 import { responsesBody } from './responses-request.ts';
 import { replyText } from './think.ts';
@@ -21,7 +22,7 @@ export const BACKENDS: Record<'chat' | 'responses', Backend> = {
 
 export async function attempt(
   { endpoint, request, model, quirks, images }: Exchange,
-  body: object,
+  payload: Payload,
   io: ModelIo,
 ): Promise<Reply> {
   const backend = BACKENDS[endpoint.api];
@@ -30,7 +31,7 @@ export async function attempt(
   await io.beforeAttempt();
   let reply: Reply | undefined;
   try {
-    await postForEvents(endpoint, backend.path(endpoint), body, io, (event) => {
+    await postForEvents(endpoint, backend.path(endpoint), payload, io, (event) => {
       if (text.size() > REPLY_CHARS)
         throw new ModelFailure('model_refused', `its reply ran past ${REPLY_CHARS} characters`);
       return reader.read(event);

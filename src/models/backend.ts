@@ -14,7 +14,7 @@ export interface Exchange {
   model: SingleModel;
   endpoint: Endpoint;
   quirks: ReadonlySet<Quirk>;
-  /** Data URLs, by file id. */
+  /** What stands for each image in the body, by file id. */
   images: Map<string, string>;
 }
 

@@ -52,7 +52,11 @@ function wireFor(socket: Socket): Duplex {
   const wire = new Duplex({
     allowHalfOpen: false,
     read() {},
-    writev: (writes, done) => socket.write(Buffer.concat(writes.map(({ chunk }) => chunk)), done),
+    writev(writes, done) {
+      socket.cork();
+      for (const write of writes) socket.write(write.chunk, write === writes.at(-1) ? done : undefined);
+      socket.uncork();
+    },
     destroy(error, done) {
       socket.destroy();
       done(error);

@@ -6,7 +6,8 @@ import { redact } from '../schema/redact.ts';
 import type { ModelsSettings } from '../schema/settings/providers.ts';
 import { attempt, BACKENDS } from './attempt.ts';
 import { ModelFailure } from './failure.ts';
-import type { Model, ModelIo, ModelRequest, Reply } from './model.ts';
+import type { Model, ModelIo, ModelRequest, PromptMessage, Reply } from './model.ts';
+import { imageUrl, payloadOf } from './payload.ts';
 import { createProviders, type Endpoint, REPLAY } from './providers.ts';
 import { isLasting, type Quirk, quirksShown } from './quirks.ts';
 import { replay } from './replay.ts';
@@ -35,12 +36,13 @@ export function createModels(settings: ModelsSettings, secrets: string[]): Model
     const endpoint = endpointOf(model);
     const key = `${endpoint.api} ${endpoint.id}`;
     const quirks = new Set(learnt.get(key));
-    const images = model.vision === false || quirks.has('no_images') ? new Map() : await imagesOf(request, io);
-    const exchange = { request, model, endpoint, quirks, images };
+    const blind = model.vision === false || quirks.has('no_images');
+    const { urls, files } = await imagesOf(blind ? [] : request.messages, io);
+    const exchange = { request, model, endpoint, quirks, images: urls };
     for (let failures = 0; ; ) {
       const body = BACKENDS[endpoint.api].body(exchange);
       try {
-        const reply = await endpoint.slots(io.signal, () => attempt(exchange, body, io));
+        const reply = await endpoint.slots(io.signal, () => attempt(exchange, payloadOf(body, files), io));
         // Learnt only now, so that a refusal which we misread leaves no trace.
         if (quirks.size) learnt.set(key, [...quirks].filter(isLasting));
         return reply;
@@ -87,15 +89,21 @@ export function createModels(settings: ModelsSettings, secrets: string[]): Model
   return { call, endpointOf, scrub };
 }
 
-async function imagesOf({ messages }: ModelRequest, io: ModelIo): Promise<Map<string, string>> {
+/** Both are by file id. */
+async function imagesOf(
+  messages: PromptMessage[],
+  io: ModelIo,
+): Promise<{ urls: Map<string, string>; files: Map<string, Buffer> }> {
   const urls = new Map<string, string>();
+  const files = new Map<string, Buffer>();
   let room = IMAGES.bytes;
   const attached = messages.flatMap((message) => (message.role === 'user' ? (message.images ?? []) : []));
   for (const { id, media_type, size } of attached.slice(-IMAGES.count).reverse()) {
     const bytes = size <= room && (await io.readFile(id));
     if (!bytes) continue;
     room -= size;
-    urls.set(id, `data:${media_type};base64,${bytes.toString('base64')}`);
+    urls.set(id, imageUrl(id, media_type));
+    files.set(id, bytes);
   }
-  return urls;
+  return { urls, files };
 }

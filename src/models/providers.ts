@@ -2,7 +2,6 @@
 
 import { LRUCache } from 'lru-cache';
 import OpenAI, { type ClientOptions } from 'openai';
-import type { Dispatcher } from 'undici';
 import type { SingleModel } from '../schema/model.ts';
 import { Problem, quote, suggest } from '../schema/problem.ts';
 import type { ModelsSettings, Price, ProviderSettings } from '../schema/settings/providers.ts';
@@ -34,8 +33,15 @@ export interface Endpoint {
   idleMs: number;
 }
 
+interface Target {
+  origin: string;
+  path: string;
+  method: 'POST';
+  headers: Record<string, string>;
+}
+
 class Client extends OpenAI {
-  readonly #targets = new LRUCache<string, Promise<Dispatcher.DispatchOptions>>({
+  readonly #targets = new LRUCache<string, Promise<Target>>({
     max: 100,
     memoMethod: async (path) => {
       const { url, req } = await this.buildRequest({ method: 'post', path, body: {} });
@@ -51,7 +57,7 @@ class Client extends OpenAI {
   }
 
   /** The address and headers of a JSON request, which are the same whatever its body. */
-  postTo(path: string): Promise<Dispatcher.DispatchOptions> {
+  postTo(path: string): Promise<Target> {
     return this.#targets.memo(path);
   }
 }

@@ -8,6 +8,7 @@ import { messageOf } from '../schema/problem.ts';
 import { dispatcher, holdNext } from './connections.ts';
 import { httpFailure, ModelFailure, streamFailure } from './failure.ts';
 import type { Live, ModelIo } from './model.ts';
+import type { Payload } from './payload.ts';
 import type { Endpoint } from './providers.ts';
 
 /** How long usage, or the end of the stream, may lag behind a finished reply. */
@@ -18,11 +19,11 @@ const UNFRAMED_CHARS = 16 * 2 ** 20;
 /** `idle` is a keep-alive, and does not hold off the idle time-out. After `finished`, the reply stands whatever follows. */
 export type Progress = 'idle' | 'busy' | 'finished';
 
-/** Posts `body`, and hands each JSON event to `read`. Rejects unless `read` has found the reply finished. */
+/** Posts the payload, and hands each JSON event to `read`. Rejects unless `read` has found the reply finished. */
 export async function postForEvents(
   { client, idleMs, timeoutMs }: Endpoint,
   path: string,
-  body: object,
+  { content, bytes }: Payload,
   { signal, live }: Pick<ModelIo, 'signal' | 'live'>,
   read: (event: never) => Progress,
 ): Promise<void> {
@@ -87,7 +88,7 @@ export async function postForEvents(
     const parser = createParser({ onEvent: ({ data, event }) => take(data, event) });
 
     dispatcher.dispatch(
-      { ...target, body: JSON.stringify(body) },
+      { ...target, headers: { ...target.headers, 'content-length': String(bytes) }, body: content },
       {
         onRequestStart(started) {
           controller = started;
