@@ -1,5 +1,6 @@
 // JSON that a model wrote, and the schemas that users check it against.
-import type { ErrorObject, ValidateFunction } from 'ajv';
+import { setImmediate as nextTick } from 'node:timers/promises';
+import type { Ajv, ErrorObject, Options, ValidateFunction } from 'ajv';
 import { LRUCache } from 'lru-cache';
 import type { JsonObject } from '../schema/fields.ts';
 import { LIMITS } from '../schema/limits.ts';
@@ -11,6 +12,12 @@ import { linearRegex } from './regex.ts';
 
 const ERRORS_TOLD = 5;
 const compiled = new LRUCache<string, ValidateFunction>({ max: 200 });
+
+type AjvOfDraft = new (options: Options) => Ajv;
+const regExp = Object.assign((pattern: string) => linearRegex(pattern), { code: 'linearRegex' });
+const OPTIONS: Options = { strict: false, allErrors: true, logger: false, code: { regExp } };
+/** One for each draft, since compiling a draft's own schema takes far longer than a user's. */
+const schemaCheckers = new Map<AjvOfDraft, Ajv>();
 
 /** Takes bare JSON, or JSON that a code fence or line breaks set apart from the words around it. */
 export function readJson(text: string): Reading<unknown> {
@@ -55,17 +62,22 @@ export async function checkerFor(schema: JsonObject): Promise<(value: unknown) =
 }
 
 async function compile({ $schema, $async, ...schema }: JsonObject): Promise<ValidateFunction> {
-  const draft = String($schema);
-  const Ajv = /draft-0\d/.test(draft)
-    ? (await import('ajv')).Ajv
-    : draft.includes('2019-09')
-      ? (await import('ajv/dist/2019.js')).Ajv2019
-      : (await import('ajv/dist/2020.js')).Ajv2020;
-  const regExp = Object.assign((pattern: string) => linearRegex(pattern), { code: 'linearRegex' });
+  const Ajv = await ajvFor(String($schema));
+  // A team may bring a hundred schemas, and other chats get a turn between them.
+  await nextTick();
+  const schemaChecker = schemaCheckers.get(Ajv) ?? new Ajv(OPTIONS);
+  schemaCheckers.set(Ajv, schemaChecker);
+  schemaChecker.validateSchema(schema, true);
   // An Ajv keeps every `$id` that it has seen, so schemas must not share one.
-  const ajv = new Ajv({ strict: false, allErrors: true, logger: false, code: { regExp } });
+  const ajv = new Ajv({ ...OPTIONS, validateSchema: false });
   (await import('ajv-formats')).default.default(ajv, { mode: 'fast' });
   return ajv.compile(schema);
+}
+
+async function ajvFor(draft: string): Promise<AjvOfDraft> {
+  if (/draft-0\d/.test(draft)) return (await import('ajv')).Ajv;
+  if (draft.includes('2019-09')) return (await import('ajv/dist/2019.js')).Ajv2019;
+  return (await import('ajv/dist/2020.js')).Ajv2020;
 }
 
 function describe({ instancePath, message, params }: ErrorObject): string {
