@@ -13,6 +13,7 @@ COPY --from=build /app/package.json ./
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
 COPY --from=build /app/migrations migrations
+COPY --from=build /app/openapi openapi
 COPY --from=build /app/examples examples
 RUN install -d -o node -g node /data
 # The user `node`, by number, so that Kubernetes can tell that it is not root.

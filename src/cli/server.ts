@@ -1,6 +1,7 @@
 // Starts and stops the whole service.
 import type { AddressInfo, Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { SwaggerOptions } from '@fastify/swagger';
 import type { Logger } from 'pino';
 import { createHost, type Host } from '../host/host.ts';
 import { createApp } from '../http/app.ts';
@@ -18,11 +19,12 @@ export interface Server {
   close(): Promise<void>;
 }
 
-export async function startServer(settings: Settings, log: Logger): Promise<Server> {
+/** `reference` says where the OpenAPI document comes from, if not from its file. */
+export async function startServer(settings: Settings, log: Logger, reference?: SwaggerOptions): Promise<Server> {
   const teamFiles = await loadTeamFiles(settings.teamsDir);
   const database = await openDatabase(settings);
   const host = await createHost(settings, database, teamFiles, log);
-  const app = await createApp(settings, host, log);
+  const app = await createApp(settings, host, log, reference);
 
   // Browsers and `fetch` open connections ahead of need, and Node does not count those as idle.
   const unused = new Set<Socket>();

@@ -1,5 +1,6 @@
 import cors from '@fastify/cors';
 import rateLimit from '@fastify/rate-limit';
+import type { SwaggerOptions } from '@fastify/swagger';
 import Fastify, { type FastifyBaseLogger, LogController } from 'fastify';
 import type { ZodTypeProvider } from 'fastify-type-provider-zod';
 import type { Host } from '../host/host.ts';
@@ -11,9 +12,9 @@ import type { Api } from './api.ts';
 import { authorize, forbidden, signOfOtherSite } from './auth.ts';
 import { readBodies } from './bodies.ts';
 import { serveConsole } from './console.ts';
-import { describeApi } from './openapi.ts';
 import { metricsRoute, probes } from './probes.ts';
 import { sendProblem } from './problems.ts';
+import { serveReference } from './reference.ts';
 import { createTracker, REQUEST_ID, requestIdOf } from './requests.ts';
 import { ROUTES } from './routes/index.ts';
 import { refuseUnreadable } from './unreadable.ts';
@@ -21,7 +22,12 @@ import { refuseUnreadable } from './unreadable.ts';
 /** How long a client may take to send its request. */
 const REQUEST_MS = 300_000;
 
-export async function createApp(settings: Settings, host: Host, log: FastifyBaseLogger): Promise<Api> {
+export async function createApp(
+  settings: Settings,
+  host: Host,
+  log: FastifyBaseLogger,
+  reference?: SwaggerOptions,
+): Promise<Api> {
   const track = createTracker(host.metrics.registry);
   const app: Api = Fastify({
     loggerInstance: log,
@@ -64,7 +70,7 @@ export async function createApp(settings: Settings, host: Host, log: FastifyBase
       maxAge: 600,
     });
   }
-  await describeApi(app);
+  await serveReference(app, reference);
   await serveConsole(app);
 
   probes(app, host);

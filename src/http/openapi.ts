@@ -1,11 +1,9 @@
 // The OpenAPI document, made from the routes' zod schemas.
 
-import swagger from '@fastify/swagger';
-import swaggerUi from '@fastify/swagger-ui';
+import type { SwaggerOptions } from '@fastify/swagger';
 import { jsonSchemaTransform, jsonSchemaTransformObject } from 'fastify-type-provider-zod';
 import { ProblemDocument } from '../schema/problem.ts';
 import { VERSION } from '../schema/version.ts';
-import type { Api } from './api.ts';
 import { REQUEST_ID } from './requests.ts';
 
 const PROBLEM = {
@@ -23,52 +21,48 @@ interface Document {
   components: { schemas: Record<string, unknown> };
 }
 
-export async function describeApi(app: Api): Promise<void> {
-  await app.register(swagger, {
-    openapi: {
-      openapi: '3.1.0',
-      info: {
-        title: 'Plenum',
-        version: VERSION,
-        description: 'Group chats between AI agents and people.',
-        license: { name: 'MIT', identifier: 'MIT' },
-      },
-      components: {
-        headers: {
-          RequestId: {
-            description: "Names the request in the server's log. One that was sent is kept",
-            required: true,
-            schema: { type: 'string' },
-          },
-        },
-        securitySchemes: {
-          token: {
-            type: 'apiKey',
-            in: 'query',
-            name: 'token',
-            description: 'A session token. It is also accepted as a bearer',
-          },
-          key: { type: 'http', scheme: 'bearer', description: 'Not needed on loopback while no key is set' },
+export const FROM_ROUTES: SwaggerOptions = {
+  openapi: {
+    openapi: '3.1.0',
+    info: {
+      title: 'Plenum',
+      version: VERSION,
+      description: 'Group chats between AI agents and people.',
+      license: { name: 'MIT', identifier: 'MIT' },
+    },
+    components: {
+      headers: {
+        RequestId: {
+          description: "Names the request in the server's log. One that was sent is kept",
+          required: true,
+          schema: { type: 'string' },
         },
       },
-      security: [{ key: [] }, {}],
+      securitySchemes: {
+        token: {
+          type: 'apiKey',
+          in: 'query',
+          name: 'token',
+          description: 'A session token. It is also accepted as a bearer',
+        },
+        key: { type: 'http', scheme: 'bearer', description: 'Not needed on loopback while no key is set' },
+      },
     },
-    transform({ schema, ...rest }) {
-      const response = { default: PROBLEM, ...(schema?.response as object) };
-      const ability = rest.route.config?.token;
-      const ways: Record<string, string[]>[] = [
-        { key: [] },
-        { token: ability && ability !== 'any' ? [ability] : [] },
-        {},
-      ];
-      const security = ability && { security: ways };
-      return jsonSchemaTransform({ ...rest, schema: { ...schema, ...security, response } });
-    },
-    transformObject: (document) => tidied(jsonSchemaTransformObject(document) as Document) as never,
-  });
-  await app.register(swaggerUi, { routePrefix: '/docs', staticCSP: false, validatorUrl: false });
-  app.get('/openapi.json', { schema: { hide: true } }, async () => app.swagger());
-}
+    security: [{ key: [] }, {}],
+  },
+  transform({ schema, ...rest }) {
+    const response = { default: PROBLEM, ...(schema?.response as object) };
+    const ability = rest.route.config?.token;
+    const ways: Record<string, string[]>[] = [
+      { key: [] },
+      { token: ability && ability !== 'any' ? [ability] : [] },
+      {},
+    ];
+    const security = ability && { security: ways };
+    return jsonSchemaTransform({ ...rest, schema: { ...schema, ...security, response } });
+  },
+  transformObject: (document) => tidied(jsonSchemaTransformObject(document) as Document) as never,
+};
 
 /** Adds the header of every answer, marks bodies that may be left out, and drops schemas that nothing uses. */
 function tidied(document: Document): Document {

@@ -1,11 +1,13 @@
 // Answers are checked against the document that is served, by a validator that knows nothing of zod.
+import { execFile } from 'node:child_process';
 import { connect } from 'node:net';
 import { text as readAll } from 'node:stream/consumers';
+import { promisify } from 'node:util';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import addFormats from 'ajv-formats';
 import { createParser } from 'eventsource-parser';
 import { expect, test } from 'vitest';
-import { agent, startPlenum } from '../support/plenum.ts';
+import { agent, BIN, startPlenum } from '../support/plenum.ts';
 import { chatWith, expectProblem } from './support.ts';
 
 async function documentOf(plenum) {
@@ -17,6 +19,12 @@ async function documentOf(plenum) {
   }
   return { paths, components, faultsOf };
 }
+
+test('the document that is served is the one that the routes give; if not, run `npm run openapi`', async () => {
+  const plenum = await startPlenum();
+  const { stdout } = await promisify(execFile)(process.execPath, [BIN, 'openapi']);
+  expect(await plenum.get('/openapi.json')).toEqual(JSON.parse(stdout));
+});
 
 test('an address that is accepted is within the schema when it is shown again', async () => {
   const plenum = await startPlenum();
