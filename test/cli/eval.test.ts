@@ -129,6 +129,24 @@ test('of two verdicts, it must be told which one approves', async () => {
   expect(teams.map((team) => team.approval_rate)).toEqual([1, 0]);
 });
 
+test('two judges are told apart by their verdicts', async () => {
+  const plenum = await startPlenum();
+  const judged = (answer) => {
+    const judge = (verdict) => ({ type: 'judge', prompt: 'Well?', verdict, model: says('', answer).model });
+    return review(['Hm'], { termination: { type: 'any', conditions: [judge('good'), judge('hopeless')] } });
+  };
+  const files = { 'good.json': judged('good'), 'hopeless.json': judged('hopeless'), 'cases.txt': 'Go' };
+  const { runs } = await evaluate(plenum, files, '--approval', 'good');
+  expect(runs.map((run) => `${run.stop_reason} ${run.approved}`)).toEqual(['judge true', 'judge false']);
+});
+
+test('a column is as wide as a terminal draws its heading', async () => {
+  const name = '（cafe\u0301）チーム.json';
+  const cwd = folderWith({ [name]: review(['APPROVED']), 'cases.txt': 'Go' });
+  const [heading, runs] = (await plenumCommand(['eval', name, 'cases.txt', '-n', '1'], { cwd })).stdout.split('\n');
+  expect(runs.length - heading.indexOf(name)).toBe(19);
+});
+
 test("the server's judge grades by the rubric, and only a readable yes is a pass", async () => {
   const models = { Writer: { input: 1000, output: 2000 } };
   const plenum = await startPlenum({ config: { prices: models } });
@@ -174,6 +192,11 @@ test("the server's judge grades by the rubric, and only a readable yes is a pass
 test.each([
   ['a judge with no model', [{ task: 'Go', rubric: 'Short', variables: { city: 'Lyon' } }], '--judge-model'],
   ['a later case that lacks a variable', '- { task: Go, variables: { city: Lyon } }\n- Go', 'case on line 2'],
+  [
+    'a null after a zero',
+    '- { task: Go, variables: { city: 0 } }\n- { task: Go, variables: { city: } }',
+    'case on line 2',
+  ],
   ['a faulty case', '- Go\n- { task: Go, expects: x }', 'cases.yaml: line 2, expects'],
 ])('%s is found before any model is called', async (_, cases, why) => {
   const plenum = await startPlenum();
@@ -195,6 +218,7 @@ test("a threshold that is just reached passes, and a case's variables outrank --
 test.each([
   [['demo'], 'and then the cases file'],
   [['demo', 'demo', SAMPLE], 'each team once'],
+  [['demo', SAMPLE, '--as', 'Writer'], 'is an agent'],
   [['demo', SAMPLE, '--threshold', '80'], '80% or 0.8'],
   [['demo', SAMPLE, '-n', '999999999999'], 'may have 100000'],
 ])('%j is bad usage', async (args, why) => {

@@ -1,7 +1,8 @@
 // Reads a cases file: a YAML or JSON list, JSON Lines, or plain lines.
 import path from 'node:path';
+import { parseDocument, visit } from 'yaml';
 import { z } from 'zod';
-import { filled, JsonObject, listOf, Prose } from '../../schema/fields.ts';
+import { filled, isObject, JsonObject, listOf, oneLine, Prose } from '../../schema/fields.ts';
 import { LIMITS } from '../../schema/limits.ts';
 import { parse } from '../../schema/parse.ts';
 import { type Fault, invalid, messageOf, Problem } from '../../schema/problem.ts';
@@ -14,7 +15,7 @@ const LOOKS_STRUCTURED = /^[ \t[{-]*"?(?:task|expect|rubric)"?:|^\{.*"task":/m;
 const Expected = filled(z.string().max(10_000));
 const WrittenCase = z.strictObject({
   task: filled(z.string().trim().max(LIMITS.messageChars)),
-  name: filled(z.string().max(200)).optional(),
+  name: oneLine(200).optional(),
   expect: z.union([z.array(Expected).max(100), Expected]).optional(),
   rubric: filled(Prose).optional(),
   variables: JsonObject.optional(),
@@ -36,8 +37,7 @@ export function readCases(file: string): Promise<Case[]> {
     const faults: Fault[] = [];
     const cases = itemsOf(text, path.extname(file).toLowerCase()).flatMap(({ read, lineOf }) => {
       try {
-        const value = read();
-        const written = parse(WrittenCase, typeof value === 'object' ? value : { task: value });
+        const written = parse(WrittenCase, fieldsOf(read()));
         return { ...written, expect: listOf(written.expect), line: lineOf([]) };
       } catch (error) {
         if (!(error instanceof Problem && error.faults)) throw error;
@@ -49,6 +49,12 @@ export function readCases(file: string): Promise<Case[]> {
     if (!cases.length) throw refusal('there are no cases in it');
     return cases;
   });
+}
+
+function fieldsOf(value: unknown): unknown {
+  const [key = '', ...others] = isObject(value) ? Object.keys(value) : [];
+  if (!others.length && /\S \S/.test(key)) throw refusal('a task with ": " in it must be put in quotes');
+  return typeof value === 'object' ? value : { task: value };
 }
 
 function itemsOf(text: string, extension: string): Item[] {
@@ -66,12 +72,35 @@ function listItems(text: string): Item[] {
     throw refusal(`a list may be ${LIMITS.yamlChars} characters long at most. Use JSON Lines, in a .jsonl file`);
   if (/^\s*\{.*\}\s*[\r\n]\{/.test(text)) throw refusal('this looks like JSON Lines, so its name must end in .jsonl');
   const { value, lineOf } = readYaml(text);
+  refuseMisreadComments(text);
   const list = value ?? [];
   if (!Array.isArray(list))
     throw refusal('it must be a list of cases, such as "- task: Write a slogan". The cases file comes after the teams');
   return list.flatMap((item, index) =>
     item === null ? [] : { read: () => item, lineOf: (at) => lineOf([index, ...at]) },
   );
+}
+
+/** YAML reads `Close issue #12` as "Close issue", `expect: #fff` as no check at all, and `// a note` as a task. */
+function refuseMisreadComments(text: string): void {
+  if (!/[ \t]#[^\s#]|(?<!:)\/\//.test(text)) return;
+  const source = text.replace(/\r\n?/g, '\n');
+  const refusalAt = (at: number, message: string): Problem =>
+    invalid([{ path: [], message, line: source.slice(0, at).split('\n').length }]);
+  const cut = /[ \t]*#[^\s#]/y;
+  visit(parseDocument(source, { uniqueKeys: false }), {
+    Scalar(_, { type, range }) {
+      if (type !== 'PLAIN' || !range) return;
+      const [start, end] = range;
+      if (source.startsWith('//', start)) throw refusalAt(start, 'a comment begins with #, not //');
+      cut.lastIndex = end;
+      if (cut.test(source))
+        throw refusalAt(
+          end,
+          "from # on, this would be a comment. Put the text in quotes, or a space after a comment's #",
+        );
+    },
+  });
 }
 
 function lineItems(text: string, read: (line: string) => unknown): Item[] {

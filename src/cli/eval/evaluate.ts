@@ -2,7 +2,6 @@
 import { setMaxListeners } from 'node:events';
 import pLimit from 'p-limit';
 import { type Client, PlenumError, type Session, type TeamInput, unwrap } from '../../client/index.ts';
-import { isObject } from '../../schema/fields.ts';
 import { Problem } from '../../schema/problem.ts';
 import type { Team } from '../../schema/team.ts';
 import { untilAborted } from '../../schema/until-aborted.ts';
@@ -49,6 +48,7 @@ export async function evaluate(teamsAndCases: string[], options: EvalOptions): P
     waitOutRateLimits(connection.client, signal);
     const entrants = await untilAborted(admit(connection, names, cases, options), signal);
     const runs = await runAll(connection.client, trialsOf(entrants, cases, options.repeats), options, halt);
+    if (!runs.length) throw signal.reason;
     const report = reportOn(entrants, runs, planned);
     process.stdout.write(options.json ? `${plain(JSON.stringify(report, null, 2))}\n` : tableOf(report));
     if (runs.length === planned) return statusOf(report, options);
@@ -67,8 +67,9 @@ async function admit(connection: Connection, names: string[], cases: Case[], opt
   const { client } = connection;
   const discard = ({ id }: Session): Promise<unknown> =>
     unwrap(client.DELETE('/v1/sessions/{id}', { params: { path: { id } } }));
+  // Cases that set the same variables, whatever their values, lack the same ones.
   const shapeOf = ({ variables }: Case): string =>
-    JSON.stringify(variables, (_, value) => (isObject(value) ? value : !!value));
+    JSON.stringify(variables, (_, value) => (typeof value === 'object' ? value : true));
   const samples = new Map(cases.toReversed().map((each) => [shapeOf(each), each]));
 
   const entrants = new Map<string, Entrant>();

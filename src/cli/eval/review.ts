@@ -1,9 +1,10 @@
 // What "approved" and "revisions" mean for a team. docs/evaluations.md has the definitions.
-import { describeCondition, isLimit, reasonFor } from '../../chat/conditions/index.ts';
+import type { Chat } from '../../chat/chat.ts';
+import { describeCondition, isLimit, isSlow, reasonFor, testCondition } from '../../chat/conditions/index.ts';
 import { shapeOf } from '../../chat/selection/graph-shape.ts';
 import { type ConditionSpec, leavesOf, spelledOut } from '../../schema/condition.ts';
 import type { Message } from '../../schema/message.ts';
-import type { StopReason } from '../../schema/run.ts';
+import type { Run, StopReason } from '../../schema/run.ts';
 import type { Edge } from '../../schema/selection.ts';
 import type { Team } from '../../schema/team.ts';
 import { usageError } from '../errors.ts';
@@ -14,8 +15,11 @@ import { containsWords } from './words.ts';
 interface Verdict {
   /** Completes "Approved when …". */
   when: string;
-  ended(stop: StopReason, turns: Message[]): boolean;
+  ended(stop: StopReason, turns: Message[]): boolean | Promise<boolean>;
 }
+
+/** A condition that is enough by itself. Its `type` is that of the stop reason that it gives. */
+type Branch = Parameters<typeof reasonFor>[0];
 
 export interface Review {
   /** Empty if the team has no review, or if its approvals cannot be told from its other endings. */
@@ -31,12 +35,32 @@ export function reviewOf(name: string, team: Team, chosen: string[] = []): Revie
   const revises = endings.length > 0;
   if (endings.length < 2) return { approvals: verdicts, revises };
 
-  const matches = chosen.map((text) => verdicts.filter(({ when }) => containsWords(when, text)));
+  const matches = chosen.map((text) => verdictsNamed(text, verdicts));
   const approvals = [...new Set(matches.flat())];
   const mayBeHidden = verdicts.length < endings.length;
   if (matches.every(({ length }) => length < 2) && (approvals.length || mayBeHidden)) return { approvals, revises };
   const list = verdicts.map(({ when }) => `\n  ${when}`).join('');
-  throw usageError(`${name} ends when:${list}\nSay which is approval, with --approval and words that only it has.`);
+  throw usageError(
+    `${name} ends when:${list}\nSay which is approval, with --approval and its whole line, or words that only it has.`,
+  );
+}
+
+/** One verdict's words may all stand in another's, so saying it in full must be enough. */
+function verdictsNamed(text: string, verdicts: Verdict[]): Verdict[] {
+  const whole = verdicts.filter(({ when }) => when === text.trim());
+  return whole.length ? whole : verdicts.filter(({ when }) => containsWords(when, text));
+}
+
+/** Null if that cannot be known. */
+export async function isApproved(
+  { approvals }: Review,
+  run: Pick<Run, 'status' | 'stop_reason'>,
+  turns: Message[],
+): Promise<boolean | null> {
+  const { status, stop_reason } = run;
+  if (!approvals.length) return null;
+  if (status !== 'completed' || !stop_reason) return false;
+  return (await Promise.all(approvals.map(({ ended }) => ended(stop_reason, turns)))).includes(true);
 }
 
 /** The finished turns of the team's own agents and nested teams. */
@@ -51,11 +75,10 @@ export function revisionsIn(turns: Message[]): number {
   return Math.max(1, ...Object.values(tally(turns.map(({ author }) => author)))) - 1;
 }
 
-/** The conditions that are each enough by themselves. */
-function branchesOf(spec: ConditionSpec | undefined): ConditionSpec[] {
+function branchesOf(spec: ConditionSpec | undefined): Branch[] {
   if (spec === undefined) return [];
   const condition = spelledOut(spec);
-  return condition.type === 'any' ? condition.conditions.flatMap(branchesOf) : [condition];
+  return condition.type === 'any' ? condition.conditions.flatMap(branchesOf) : [condition as Branch];
 }
 
 /** Whether it cannot be met merely by going on for long enough. */
@@ -65,17 +88,41 @@ function needsVerdict(spec: ConditionSpec): boolean {
   return condition.conditions[condition.type === 'any' ? 'every' : 'some'](needsVerdict);
 }
 
-/** A run's stop reason describes its condition. Two judges' read the same, so neither can be recognised. */
+/** Conditions that read the same, such as one keyword from two critics, are one verdict. */
 function conditionVerdicts(termination: ConditionSpec | undefined): (Verdict | undefined)[] {
-  const conditions = branchesOf(termination).filter(needsVerdict).map(spelledOut) as Parameters<typeof reasonFor>[0][];
-  const reasons = conditions.map(reasonFor);
-  return conditions.flatMap((condition, index) => {
-    const { type, detail } = reasonFor(condition);
-    const twin = reasons.findIndex((other, at) => at !== index && other.detail === detail);
-    if (twin >= 0 && type !== 'keyword') return [undefined];
-    if (twin >= 0 && twin < index) return [];
-    return [{ when: describeCondition(condition), ended: (stop: StopReason) => stop.detail === detail }];
+  const branches = branchesOf(termination);
+  const distinct = new Map(branches.filter(needsVerdict).map((branch) => [describeCondition(branch), branch]));
+  return [...distinct].map(([when, branch]) => {
+    const { type } = branch;
+    const rivals = branches.filter((other) => other.type === type);
+    if (rivals.length === 1) return { when, ended: (stop) => stop.type === type };
+    const twins = rivals.filter((other) => describeCondition(other) === when);
+    if (rivals.every(showsInTurns)) {
+      const ended: Verdict['ended'] = async (stop, turns) => {
+        const first = stop.type === type && (await firstMet(rivals, turns));
+        return twins.some((twin) => twin === first);
+      };
+      return { when, ended };
+    }
+    // A run does not show what a judge or a webhook answered. Only the words of its stop reason tell these apart.
+    return twins.length === 1 ? { when, ended: (stop) => stop.detail === reasonFor(branch).detail } : undefined;
   });
+}
+
+/** Whether the turns alone settle it, with no call and no count of the run's. */
+function showsInTurns(branch: Branch): boolean {
+  return leavesOf(branch).every(({ leaf }) => !isSlow(leaf) && !isLimit(leaf));
+}
+
+/** Tests the turns again, in the order in which the run did. These conditions never look at the chat. */
+async function firstMet(branches: Branch[], turns: Message[]): Promise<Branch | undefined> {
+  const met: string[] = [];
+  for (const turn of turns) {
+    for (const [index, branch] of branches.entries()) {
+      if (await testCondition(branch, turn, {} as Chat, { id: `${index}`, met })) return branch;
+    }
+  }
+  return undefined;
 }
 
 interface Loop {

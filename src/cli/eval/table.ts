@@ -5,7 +5,8 @@ import { tally } from './tally.ts';
 
 const FAILURES_SHOWN = 10;
 const NONE = '-';
-const WIDE = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Hangul}]/gu;
+const WIDE =
+  /[\u3000-\u30ff\uff01-\uff60\p{Emoji_Presentation}\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Hangul}]/gu;
 
 export function tableOf({ teams, runs }: Report): string {
   const row = (label: string, cell: (team: Summary) => string): string[] => [label, ...teams.map(cell)];
@@ -48,7 +49,7 @@ function failureLines(runs: Report['runs']): string[] {
 }
 
 function aligned(rows: string[][]): string[] {
-  const widthOf = (cell = ''): number => cell.length + (cell.match(WIDE)?.length ?? 0);
+  const widthOf = (cell = ''): number => [...cell.replace(/\p{M}/gu, '')].length + (cell.match(WIDE)?.length ?? 0);
   const padded = (cell: string, column: number): string => {
     const gap = ' '.repeat(Math.max(...rows.map((cells) => widthOf(cells[column]))) - widthOf(cell));
     return column ? gap + cell : cell + gap;

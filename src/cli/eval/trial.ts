@@ -7,7 +7,7 @@ import { excerpt } from '../terminal-text.ts';
 import type { Case } from './cases.ts';
 import type { Judge, Judgement } from './judge.ts';
 import type { EvalOptions } from './options.ts';
-import { ownTurns, type Review, revisionsIn } from './review.ts';
+import { isApproved, ownTurns, type Review, revisionsIn } from './review.ts';
 import type { Runner } from './runner.ts';
 import { containsWords } from './words.ts';
 
@@ -67,11 +67,8 @@ export async function runTrial(
     maxTurns,
   });
   const { status, stop_reason, result, usage } = run;
-  const { approvals, revises } = entrant.review;
   const turns = ownTurns(entrant.team, run.messages);
-  const approved = approvals.length
-    ? status === 'completed' && approvals.some(({ ended }) => stop_reason && ended(stop_reason, turns))
-    : null;
+  const approved = await isApproved(entrant.review, run, turns);
 
   const flaw = flawOf(run, approved, expect);
   // A run that has failed already is not worth a model call.
@@ -87,7 +84,7 @@ export async function runTrial(
     passed: !failure,
     failure,
     approved,
-    revisions: revises ? revisionsIn(turns) : null,
+    revisions: entrant.review.revises ? revisionsIn(turns) : null,
     turns: turns.length,
     stop_reason: stop_reason?.type ?? status,
     seconds: Number(seconds.toFixed(3)),
