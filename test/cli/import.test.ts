@@ -34,12 +34,18 @@ describe('the command', () => {
   });
 
   test('keeps text exact, and sends no control character to the terminal', async () => {
-    const instructions = 'a\u001b[2J\u009b2J\r\n  b: #c\n';
+    const instructions = 'a\u001b[2J\u009b2J\r\n  b: #c\n \nand enough after it to be written on several lines';
     const group = { agents: [{ name: 'no', instructions, '\u001b[1m': 1 }] };
     const cwd = folderWith({ 'group.json': `\ufeff${JSON.stringify(group)}\r\n` });
     const { stdout, stderr } = await plenumCommand(['import', 'group.json'], { cwd });
     expect(parse(stdout).participants).toEqual([{ name: 'no', instructions }]);
     expect(stdout + stderr).not.toMatch(/(?!\n)\p{Cc}/u);
+  });
+
+  test('prints no team that is too long to be read again', async () => {
+    const agents = [...'abcdef'].map((name) => ({ name, instructions: 'word '.repeat(39_000) }));
+    const ended = await plenumCommand(['import', 'group.json'], { cwd: folderWith({ 'group.json': { agents } }) });
+    expect(ended).toEqual({ status: 2, stdout: '', stderr: expect.stringContaining('its team is longer than') });
   });
 
   test('does not quote a broken file', async () => {
@@ -71,6 +77,13 @@ describe('credentials', () => {
       Object.assign(participants[0].config.workbench[0].config.tools[1].config, { host, path }),
     );
     expect(seats[0].tools[1].url).toBe(url);
+  });
+
+  test('a key with half a character is no crash, and hundreds of keys are refused', async () => {
+    const agents = [{ name: 'a' }];
+    expect((await convert({ agents, api_key: 'abcdefghijkl\ud800' })).team.participants).toEqual(agents);
+    const spares = Array.from({ length: 201 }, (_, at) => ({ api_key: `spare-key-${at}` }));
+    await expect(convert({ agents, spares })).rejects.toThrow('may hold 200 different credentials at most');
   });
 
   test('keys in a prompt are hidden, but not a mask or a stand-in word', async () => {
@@ -181,6 +194,47 @@ describe('AutoGen', () => {
   ])('the selector prompt %s', async (selector_prompt, prompt) => {
     const { team } = await imported('selector', (config) => Object.assign(config, { selector_prompt }));
     expect(team.selection.prompt).toBe(prompt);
+  });
+
+  test('a long selector prompt keeps its braces, and one with no history gets a note', async () => {
+    const filler = 'x'.repeat(997);
+    const { team, notes } = await imported('selector', (config) => {
+      config.selector_prompt = `${filler}{{a}} {roles}`;
+    });
+    expect(team.selection.prompt).toBe(`${filler}{a} {{participants}}`);
+    expect(notes).toContain('config.selector_prompt: It has no {history}');
+    expect((await imported('selector')).notes).not.toContain('It has no {history}');
+  });
+
+  test("a negative number as Studio saves it, and Ollama's lack of a limit", async () => {
+    const { seats } = await imported('selector', ({ participants }) => {
+      participants[0].config.model_client.config.presence_penalty = '-0.5';
+      participants[2].config.model_client.config.options.num_predict = -1;
+    });
+    expect(seats[0].model.presence_penalty).toBe(-0.5);
+    expect(seats[2].model).not.toHaveProperty('max_tokens');
+  });
+
+  test("an executor's sources go by their new names", async () => {
+    const { seats } = await imported('magentic', ({ participants }) => {
+      participants[2].config.sources = [participants[3].config.name];
+    });
+    expect(seats[2].instructions).toContain(`run only that by ${seats[3].name}.`);
+  });
+
+  test("an MCP server's tools are listed once, and too many are refused", async () => {
+    const withCopies = (count) =>
+      imported('tools', ({ participants }) => {
+        const { tools } = participants[0].config.workbench[0].config;
+        tools.push(...Array(count).fill(tools[5]));
+      });
+    expect((await withCopies(2)).seats[0].tools.at(-1).only).toEqual(['read', 'write']);
+    await expect(withCopies(1000)).rejects.toThrow('config.participants[0].config: may have 1000 tools at most');
+  });
+
+  test("a team's number outranks another's label", async () => {
+    const relabel = ({ components }) => Object.assign(components.teams[0], { label: '2' });
+    expect((await imported('studio-gallery', relabel, '2')).team.name).toBe('Small talk');
   });
 
   test('an `and` with a part that cannot be met does not become easier to meet', async () => {
@@ -306,6 +360,10 @@ describe('AutoGen', () => {
     });
   });
 
+  test('a string that is left open runs to the end of its line', () => {
+    expect(Object.keys(parametersOf('def f(a = "x, y\n, b = 1): pass').properties)).toEqual(['a', 'b']);
+  });
+
   test("a gallery's team is chosen by label or number", async () => {
     await expect(imported('studio-gallery')).rejects.toThrow('1 "Travel", 2 "Small talk"');
     for (const choice of ['small TALK', '2']) {
@@ -361,6 +419,22 @@ describe('Qwen-Agent', () => {
       selection: { type: 'round_robin', start: 'Old Chen' },
     });
     expect(notes).toContain('llm.generate_cfg.max_retries: Left out');
+  });
+
+  test('different files with one name stay different', async () => {
+    const files = ['sales/notes.pdf', 'legal/notes.pdf', 'sales/notes.pdf', 'notes.txt'];
+    const { team } = await convert({ agents: files.map((file, at) => ({ name: `a${at}`, knowledge_files: [file] })) });
+    expect(team.participants.flatMap(({ knowledge }) => knowledge)).toEqual([
+      'notes.pdf',
+      'notes_2.pdf',
+      'notes.pdf',
+      'notes.txt',
+    ]);
+  });
+
+  test('too many agents are refused at the first that is too many', async () => {
+    const agents = Array.from({ length: 150 }, (_, at) => ({ name: `a${at}` }));
+    await expect(convert({ agents })).rejects.toThrow('agents[100].name: a team may have 100 participants at most');
   });
 
   test('names that Plenum cannot tell apart', async () => {

@@ -11,6 +11,8 @@ import { qwenTeam } from './qwen.ts';
 import { scrubbed, secretsIn } from './secrets.ts';
 import { Source } from './source.ts';
 
+/** Each is looked for in every text of the team. */
+const MOST_SECRETS = 200;
 const NO_TEAMS = { find: async () => undefined, names: async () => [] };
 
 /** `choice` picks one of a file's several teams, by label or number. */
@@ -20,6 +22,7 @@ export async function convert(value: unknown, choice?: string): Promise<{ team: 
   const isQwen = file.has('agents') && !file.has('teams');
   const source = isQwen ? file : chooseTeam(file, choice);
   const secrets = [...new Set(secretsIn(source.value))];
+  if (secrets.length > MOST_SECRETS) throw source.fault(`may hold ${MOST_SECRETS} different credentials at most`);
   const hidden: Fault[] = [];
   const team = scrubbed(isQwen ? qwenTeam(source) : autogenTeam(source), secrets, hidden) as Team;
   tidyModels(team);

@@ -2,20 +2,37 @@
 import { stringify } from 'yaml';
 import { LIMITS } from '../../schema/limits.ts';
 import { type Fault, invalid, messageOf, Problem, pathText } from '../../schema/problem.ts';
+import type { TeamSpec } from '../../schema/team.ts';
 import { readYaml } from '../../schema/yaml.ts';
 import { withFile } from '../read-file.ts';
 import { oneLine } from '../terminal-text.ts';
 import { convert } from './convert.ts';
 
 export async function importTeam(file: string, options: { team?: string }): Promise<void> {
-  const { team, notes } = await withFile(file, (text) =>
-    convert(/\.ya?ml$/i.test(file) ? readYaml(text).value : readJson(text), options.team),
-  );
+  const { yaml, notes } = await withFile(file, async (text) => {
+    const { team, notes } = await convert(/\.ya?ml$/i.test(file) ? readYaml(text).value : readJson(text), options.team);
+    return { yaml: yamlOf(team), notes };
+  });
+  process.stdout.write(yaml);
+  if (notes.length) console.error(listing(notes));
+}
+
+function yamlOf(team: TeamSpec): string {
   // The library escapes most control characters, but not all that a terminal obeys.
   const hasControls = /[\u007f-\u009f]/.test(JSON.stringify(team));
-  const yaml = stringify(team, { lineWidth: 0, ...(hasControls && { defaultStringType: 'QUOTE_DOUBLE' }) });
-  process.stdout.write(yaml.replace(/[\u007f-\u009f]/g, oneLine));
-  if (notes.length) console.error(listing(notes));
+  const written = stringify(team, {
+    lineWidth: 0,
+    // Where it breaks quoted text into lines, it turns a line of one space into a backslash.
+    doubleQuotedMinMultiLineLength: Infinity,
+    ...(hasControls && { defaultStringType: 'QUOTE_DOUBLE' }),
+  });
+  const yaml = written.replace(/[\u007f-\u009f]/g, oneLine);
+  if (yaml.length <= LIMITS.yamlChars) return yaml;
+  throw new Problem(
+    413,
+    'too_large',
+    `its team is longer than the ${LIMITS.yamlChars} characters that a team file may have`,
+  );
 }
 
 /** Each note once, above the places that it concerns. */

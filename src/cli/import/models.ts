@@ -7,16 +7,16 @@ import type { Source } from './source.ts';
 
 export const SET_UP_A_PROVIDER = 'A team holds no address or key. Set them on a provider: see docs/configuration.md.';
 
-/** Gives each distinct `identity` a name of its own: `stem`, `stem_2` and so on. */
-export type Namer = (stem: string, identity: unknown) => string;
+/** Gives each distinct `identity` a name of its own: `stem`, `stem_2` and so on, each followed by `ending`. */
+export type Namer = (stem: string, identity: unknown, ending?: string) => string;
 
 export function createNamer(): Namer {
   const known = new Map<string, Map<string, string>>();
-  return (stem, identity) => {
-    const names = known.get(stem) ?? new Map<string, string>();
+  return (stem, identity, ending = '') => {
+    const names = known.get(stem + ending) ?? new Map<string, string>();
     const key = JSON.stringify([identity]);
-    const name = names.get(key) ?? (names.size ? `${stem}_${names.size + 1}` : stem);
-    known.set(stem, names.set(key, name));
+    const name = names.get(key) ?? (names.size ? `${stem}_${names.size + 1}` : stem) + ending;
+    known.set(stem + ending, names.set(key, name));
     return name;
   };
 }

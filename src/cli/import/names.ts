@@ -9,6 +9,8 @@ export type Names = Map<string, string>;
 
 /** A name that needs no change keeps it, whatever comes before it. */
 export function namesFor(sources: Source[], alsoReserved: string[] = []): Names {
+  const extra = sources[LIMITS.participants];
+  if (extra) throw extra.fault(`a team may have ${LIMITS.participants} participants at most`);
   const reserved = [END, USER, '', ...alsoReserved].map(foldName);
   const taken = new Set(reserved);
   const names: Names = new Map();

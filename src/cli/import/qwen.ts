@@ -1,11 +1,12 @@
 // Qwen-Agent's group: the `{background, agents}` that GroupChat takes, or GroupChat's own arguments around it.
+import { posix } from 'node:path';
 import { isObject } from '../../schema/fields.ts';
 import type { ModelSettings } from '../../schema/model.ts';
 import { quote } from '../../schema/problem.ts';
 import type { Selection } from '../../schema/selection.ts';
 import type { Participant, Team } from '../../schema/team.ts';
 import type { BuiltinName, ToolSpec } from '../../schema/tool.ts';
-import { SET_UP_A_PROVIDER, samplingOf } from './models.ts';
+import { createNamer, type Namer, SET_UP_A_PROVIDER, samplingOf } from './models.ts';
 import { namesFor } from './names.ts';
 import { literalText } from './prose.ts';
 import type { Source } from './source.ts';
@@ -26,7 +27,8 @@ export function qwenTeam(root: Source): Team {
   const group = isObject(root.at('agents').value) ? root.at('agents') : root;
   const agents = group.at('agents').items();
   const names = namesFor(agents.map((agent) => agent.at('name')));
-  const participants = agents.map((agent) => seatOf(agent, names.get(agent.at('name').requiredText()) ?? ''));
+  const nameOf = createNamer();
+  const participants = agents.map((agent) => seatOf(agent, names.get(agent.at('name').requiredText()) ?? '', nameOf));
   return {
     name: root.at('name').text(),
     description: root.at('description').text(),
@@ -54,11 +56,14 @@ function selectionOf(source: Source, participants: Participant[]): Selection {
   return { type: 'round_robin', start: start?.name };
 }
 
-function seatOf(agent: Source, name: string): Participant {
+function seatOf(agent: Source, name: string, nameOf: Namer): Participant {
   const description = agent.at('description').text();
   if (agent.at('is_human').flag()) return { name, type: 'human', description };
   const tools = [...new Set(agent.at('selected_tools').items().flatMap(toolsOf))];
-  const knowledge = agent.at('knowledge_files').items().map(fileNameOf);
+  const knowledge = agent
+    .at('knowledge_files')
+    .items()
+    .map((file) => fileNameOf(file, nameOf));
   return {
     name,
     description,
@@ -84,10 +89,13 @@ function toolsOf(tool: Source): ToolSpec[] {
   return builtin ? [builtin] : [];
 }
 
-function fileNameOf(file: Source): string {
+/** Uploads have no folders, so two files with one name must be given two. */
+function fileNameOf(file: Source, nameOf: Namer): string {
   const place = file.requiredText();
   const path = /^https?:/i.test(place) && URL.canParse(place) ? new URL(place).pathname : place;
-  const name = path.split(/[/\\]/).findLast(Boolean) ?? 'index.html';
+  const own = path.split(/[/\\]/).findLast(Boolean) ?? 'index.html';
+  const { name: stem, ext } = posix.parse(own);
+  const name = nameOf(stem, place, ext);
   file.note(`Not fetched. Upload it to /v1/files as ${quote(name)}.`);
   return name;
 }

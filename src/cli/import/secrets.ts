@@ -23,7 +23,7 @@ export function looksLikeKey(part: string): boolean {
 }
 
 export function secretsIn(value: unknown, key = ''): string[] {
-  if (typeof value === 'string') return NAMES_A_SECRET.test(key) && isLongEnough(value) ? [value] : [];
+  if (typeof value === 'string') return NAMES_A_SECRET.test(key) && isLongEnough(value) ? [value.toWellFormed()] : [];
   if (typeof value !== 'object' || value === null) return [];
   // A JSON Schema's default belongs to the property around it.
   return Object.entries(value).flatMap(([inner, child]) =>

@@ -50,7 +50,7 @@ export class Source {
 
   number(): number | undefined {
     // Studio's forms save some numbers as they were typed.
-    if (typeof this.value === 'string' && /^\d+(?:\.\d+)?$/.test(this.value)) return Number(this.text());
+    if (typeof this.value === 'string' && /^-?\d+(?:\.\d+)?$/.test(this.value)) return Number(this.text());
     return this.settle().#as('a number', (value) => typeof value === 'number');
   }
 

@@ -29,7 +29,7 @@ export function roleOf({ kind, config, source }: Component, scope: Scope): Role 
       source.note("It reads the session's files, not this machine's. Upload what it needs.");
       return { instructions: READ_FILES, model, tools: ['files'] };
     case 'CodeExecutorAgent':
-      return { ...executorOf(config, model !== undefined), model, context };
+      return { ...executorOf(config, model !== undefined, scope), model, context };
     case 'OpenAIAgent':
       return hostedAgentOf(config, scope);
     default:
@@ -80,7 +80,7 @@ function abilitiesOf(config: Source, scope: Scope): Role {
   };
 }
 
-function executorOf(config: Source, writesCode: boolean): Role {
+function executorOf(config: Source, writesCode: boolean, { names }: Scope): Role {
   const modelled = writesCode ? '' : ' That takes a model, which this agent did not have.';
   config.at('code_executor').drop(`Code runs in Plenum's sandbox, through tool calls.${modelled}`);
   const languages = config.at('supported_languages').items();
@@ -89,7 +89,7 @@ function executorOf(config: Source, writesCode: boolean): Role {
   if (!languages.length || shells.length < languages.length) tools.push('code_interpreter');
   if (!languages.length || shells.length) tools.push('terminal');
   const sources = config.at('sources').items();
-  const authors = sources.map((author) => author.requiredText()).join(' or ');
+  const authors = sources.map((author) => names.get(author.requiredText()) ?? author.requiredText()).join(' or ');
   if (authors) config.at('sources').note('This is now an instruction, which the model may fail to follow.');
   const own = literalText(config.at('system_message'));
   const task = writesCode ? [own, 'Run the code that you write, with your tools.'] : [RUN_CODE];

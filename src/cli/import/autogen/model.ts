@@ -41,11 +41,13 @@ export function modelOf(client: Source, scope: Scope): ModelSettings | undefined
   const sampling = samplingOf(ollama.given ? ollama : config);
   const stops = config.at('stop_sequences').items();
   const model = config.at('model').text();
+  // To Ollama, a negative number means no limit.
+  const predicted = ollama.at('num_predict').number() ?? -1;
   return {
     provider,
     name: config.at('azure_deployment').text() ?? model,
     ...sampling,
-    max_tokens: sampling.max_tokens ?? ollama.at('num_predict').number(),
+    max_tokens: sampling.max_tokens ?? (predicted < 0 ? undefined : predicted),
     stop: stops.length ? stops.map((stop) => stop.settle().value as string) : sampling.stop,
     vision,
     // Its HTTP client's timeout is for each read, not for the whole call.

@@ -1,8 +1,8 @@
 // Reads a Python function's parameters from its text, without running it.
 import type { JsonObject } from '../../../schema/fields.ts';
 
-/** A string, a comment, a run of plain characters, or one other character. */
-const TOKEN = /"""[\s\S]*?"""|'''[\s\S]*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|#.*|[\w. ]+|[\s\S]/g;
+/** A string, even if it is left open, a comment, a run of plain characters, or one other character. */
+const TOKEN = /"""[\s\S]*?"""|'''[\s\S]*?'''|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?|#.*|[\w. ]+|[\s\S]/g;
 const TYPES = new Map(
   Object.entries({
     str: 'string',

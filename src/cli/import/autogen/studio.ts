@@ -12,9 +12,10 @@ export function chooseTeam(file: Source, choice: string | undefined): Source {
     );
   }
   const labels = teams.map((team) => team.at('label').text() ?? '');
+  const numbered = teams.find((_, index) => choice === String(index + 1));
+  if (numbered) return numbered;
   const chosen = teams.filter(
-    (_, index) =>
-      choice === undefined || choice === String(index + 1) || choice.toLowerCase() === labels[index]?.toLowerCase(),
+    (_, index) => choice === undefined || choice.toLowerCase() === labels[index]?.toLowerCase(),
   );
   if (chosen[0] && chosen.length === 1) return chosen[0];
   const list = labels.map((label, index) => `${index + 1} ${quote(label)}`).join(', ');

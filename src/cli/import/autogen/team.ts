@@ -1,5 +1,6 @@
 // AutoGen's teams, and the agents that hold one.
 import { ORCHESTRATOR } from '../../../chat/names.ts';
+import { placeholdersIn } from '../../../chat/template.ts';
 import { LIMITS } from '../../../schema/limits.ts';
 import { quote } from '../../../schema/problem.ts';
 import type { Selection } from '../../../schema/selection.ts';
@@ -24,6 +25,8 @@ const STRATEGIES = new Map<string, Selection['type']>([
   ['MagenticOneGroupChat', 'magentic'],
 ]);
 const PLACEHOLDERS = { roles: 'participants', participants: 'candidates', history: 'history' };
+/** A field, or all the text up to the next one. */
+const FORMAT_PART = /\{(roles|participants|history)\}|(?:[^{]+|\{\{)+/g;
 
 export function autogenTeam(source: Source): Team {
   const component = componentOf(source);
@@ -48,8 +51,6 @@ function teamOf({ kind, config, source }: Component, nameOf: Namer): Team {
   if (!declared) throw source.fault(`${quote(kind)} is not one of: ${[...STRATEGIES.keys()].join(', ')}`);
   config.ignore('emit_team_events', 'model_client_streaming');
   const listed = config.at('participants').items();
-  if (listed.length > LIMITS.participants)
-    throw config.at('participants').fault(`may be ${LIMITS.participants} at most`);
   const flow = declared === 'graph' ? flowOf(config.at('graph')) : undefined;
   const members = listed.map(componentOf).filter((member) => {
     const idle = flow && !flow.reached.has(nameIn(member).requiredText());
@@ -131,12 +132,14 @@ function selectionOf(
 
 /** From Python's `str.format`, where a doubled brace is a literal one. */
 function promptOf(source: Source): string | undefined {
-  const literal = (text: string): string => defused(text.replace(/([{}])\1/g, '$1'), source, () => true);
-  return source
+  const prompt = source
     .text()
-    ?.replace(/\{(roles|participants|history)\}|(?:\{\{|[^{]){1,1000}/g, (text, field?: keyof typeof PLACEHOLDERS) =>
-      field ? `{{${PLACEHOLDERS[field]}}}` : literal(text),
+    ?.replace(FORMAT_PART, (text, field?: keyof typeof PLACEHOLDERS) =>
+      field ? `{{${PLACEHOLDERS[field]}}}` : defused(text.replace(/([{}])\1/g, '$1'), source, () => true),
     );
+  if (prompt && !placeholdersIn(prompt).includes('history'))
+    source.note('It has no {history}, so Plenum adds the conversation after it.');
+  return prompt;
 }
 
 const nameIn = ({ config }: Component): Source => config.at('name');

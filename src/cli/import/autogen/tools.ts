@@ -7,23 +7,30 @@ import { componentOf, type Scope } from './component.ts';
 import { parametersOf } from './signature.ts';
 
 const HARMLESS_HEADERS = ['accept', 'accept-language', 'content-type', 'user-agent'];
+/** More than an agent may list, since one entry stands for all of an MCP server's. */
+const MOST_TOOLS = 1000;
 const USUAL_PORTS: Record<string, number> = { http: 80, https: 443 };
 
 export function toolsOf(agent: Source, scope: Scope): ToolSpec[] {
   const bench = agent.at('workbench');
   const benches = bench.has('provider') ? [bench] : bench.items();
   const tools = [...agent.at('tools').items(), ...benches].flatMap((source) => toolsIn(source, scope) ?? []);
-  // Each adapter brings one tool, and those of one server make one entry.
-  return tools.filter((tool, index) => {
-    if (typeof tool === 'string' || tool.type !== 'mcp') return tools.indexOf(tool) === index;
-    const first = tools.find(
-      (other) => typeof other !== 'string' && other.type === 'mcp' && other.server === tool.server,
-    );
-    if (first === tool) return true;
-    const { only } = first as typeof tool;
-    Object.assign(first as typeof tool, { only: only && tool.only && [...only, ...tool.only] });
-    return false;
-  });
+  if (tools.length > MOST_TOOLS) throw agent.fault(`may have ${MOST_TOOLS} tools at most`);
+  return merged(tools);
+}
+
+/** Each adapter brings one tool, and those of one server make one entry. */
+function merged(tools: ToolSpec[]): ToolSpec[] {
+  const entries = new Map<unknown, ToolSpec>();
+  for (const tool of tools) {
+    if (typeof tool === 'string' || tool.type !== 'mcp') {
+      entries.set(tool, tool);
+      continue;
+    }
+    const { only } = (entries.get(tool.server) as typeof tool | undefined) ?? { only: [] };
+    entries.set(tool.server, { ...tool, only: only && tool.only && [...new Set([...only, ...tool.only])] });
+  }
+  return [...entries.values()];
 }
 
 function toolsIn(source: Source, scope: Scope): ToolSpec | ToolSpec[] | undefined {
