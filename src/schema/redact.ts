@@ -14,7 +14,7 @@ function spellings(secret: string): string[] {
     secret,
     inJson,
     inJson.replaceAll('/', '\\/'),
-    encodeURIComponent(secret),
+    encodeURIComponent(secret.toWellFormed()),
     Buffer.from(secret).toString('base64'),
   ];
 }
