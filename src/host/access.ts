@@ -1,6 +1,7 @@
 // What a key or a session token gives access to, for as long as it is good.
 
-import { createHash, createHmac, scryptSync, timingSafeEqual } from 'node:crypto';
+import { createHash, createHmac, scrypt, timingSafeEqual } from 'node:crypto';
+import { promisify } from 'node:util';
 import { authorOf } from '../chat/inputs.ts';
 import { DEFAULT_WORKSPACE, type NewToken, type Token } from '../schema/access.ts';
 import { randomText } from '../schema/ids.ts';
@@ -26,7 +27,7 @@ export interface Grant {
   hash?: string;
   /** Set if the grant is for one session only. */
   token?: Token & { sessionId: string };
-  /** The token was made with no key, so it ends when the server comes to need one. */
+  /** It was given, or its token was made, with no key. So it ends when the server comes to need one. */
   keyless?: boolean;
 }
 
@@ -69,11 +70,16 @@ export async function createKey(
  * Ties tokens to PLENUM_API_KEY, which a person may have chosen, and whose hash is therefore not stored.
  * A guess at the key can be tested against a seal only with the token in hand, and only through scrypt.
  */
-function sealerFor(apiKey: string): (token: string) => string {
-  let stretched: Buffer | undefined;
-  return (token) => {
-    stretched ??= scryptSync(apiKey, 'plenum session tokens', 32);
-    return SEAL_PREFIX + createHmac('sha256', stretched).update(token).digest('hex');
+function sealerFor(apiKey: string): (token: string) => Promise<string> {
+  let stretched: Promise<Buffer> | undefined;
+  return async (token) => {
+    stretched ??= promisify<string, string, number, Buffer>(scrypt)(apiKey, 'plenum session tokens', 32);
+    return (
+      SEAL_PREFIX +
+      createHmac('sha256', await stretched)
+        .update(token)
+        .digest('hex')
+    );
   };
 }
 
@@ -81,7 +87,7 @@ export function createAccess(db: Db, { apiKey, host }: Settings, once: Once): Ac
   let open = apiKey === undefined && isLoopback(host);
   const configured = apiKey === undefined ? undefined : Buffer.from(hashOf(apiKey));
   const sealOf = apiKey === undefined ? undefined : sealerFor(apiKey);
-  const watched = new Map<() => void, { hash: string; keyless?: boolean }>();
+  const watched = new Map<() => void, Pick<Grant, 'hash' | 'keyless'>>();
   let timer: NodeJS.Timeout | undefined;
 
   async function isOpen(): Promise<boolean> {
@@ -97,16 +103,17 @@ export function createAccess(db: Db, { apiKey, host }: Settings, once: Once): Ac
   /** A token is good only while whoever made it would still be let in. */
   async function admitsMaker(token: string, keyHash: string | null): Promise<boolean> {
     if (keyHash === null) return isOpen();
-    if (keyHash.startsWith(SEAL_PREFIX)) return keyHash === sealOf?.(token);
+    if (keyHash.startsWith(SEAL_PREFIX)) return keyHash === (await sealOf?.(token));
     return (await storedKeyGrant(keyHash)) !== undefined;
   }
 
   async function recheck(): Promise<void> {
     const checked = [...watched];
-    const valid = await validHashes(db, [...new Set(checked.map(([, { hash }]) => hash))]);
+    const valid = await validHashes(db, [...new Set(checked.flatMap(([, { hash }]) => hash ?? []))]);
     const needsKey = !(await isOpen());
     for (const [end, { hash, keyless }] of checked) {
-      if ((!valid.has(hash) || (keyless && needsKey)) && watched.delete(end)) end();
+      const revoked = (hash !== undefined && !valid.has(hash)) || (keyless && needsKey);
+      if (revoked && watched.delete(end)) end();
     }
   }
 
@@ -141,7 +148,7 @@ export function createAccess(db: Db, { apiKey, host }: Settings, once: Once): Ac
           seed: randomText(40),
         };
         const secret = secretOf(made.seed);
-        const hashes = { hash: hashOf(secret), key_hash: grant.hash ?? sealOf?.(secret) ?? null };
+        const hashes = { hash: hashOf(secret), key_hash: grant.hash ?? (await sealOf?.(secret)) ?? null };
         await addToken(db, ref, hashes, made.token, remember(made, sessionId));
         return made;
       });
@@ -154,7 +161,7 @@ export function createAccess(db: Db, { apiKey, host }: Settings, once: Once): Ac
     },
 
     watch({ hash, keyless }, end) {
-      if (hash === undefined) return () => {};
+      if (hash === undefined && !keyless) return () => {};
       watched.set(end, { hash, keyless });
       // If the store cannot be read, neither can any event.
       timer ??= setInterval(() => recheck().catch(() => {}), RECHECK_MS).unref();

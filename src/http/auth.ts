@@ -28,7 +28,7 @@ export async function authorize(request: FastifyRequest, access: Access): Promis
   if (inQuery !== undefined && !isToken(inQuery))
     throw unauthorized('`?token=` takes a session token, and never an API key.');
   const secret = inQuery ?? /^Bearer +(\S.*)$/i.exec(request.headers.authorization ?? '')?.[1];
-  if (!(secret && isToken(secret)) && (await access.isOpen())) return { workspace: DEFAULT_WORKSPACE };
+  if (!(secret && isToken(secret)) && (await access.isOpen())) return { workspace: DEFAULT_WORKSPACE, keyless: true };
   if (!secret) throw unauthorized('Send the API key, as the header "Authorization: Bearer <key>".');
 
   const grant = await access.grantOf(secret);

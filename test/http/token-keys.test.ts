@@ -96,3 +96,10 @@ test('nothing that is stored stands for PLENUM_API_KEY alone', async () => {
   for (const trace of [OLD, createHash('sha256').update(OLD).digest('hex')])
     expect(JSON.stringify(rows)).not.toContain(trace);
 });
+
+test('a stream that was opened with no key ends when a key is made beside the running server', async () => {
+  const plenum = await startPlenum();
+  const stream = await (await plenum.session(SOLO)).follow();
+  await createKey(plenum.host.db, 'default', '');
+  expect(await stream.ended).toBe('ended');
+});
