@@ -1,7 +1,7 @@
 // The built-in tools and MCP connections, of which a server has one set.
 import type { Library } from '../documents/library.ts';
 import type { Models } from '../models/models.ts';
-import type { Config } from '../schema/settings/config.ts';
+import type { Settings } from '../schema/settings/config.ts';
 import type { BuiltinName } from '../schema/tool.ts';
 import { createBrowser } from './browser/browser.ts';
 import { browserProblem } from './browser/chromium.ts';
@@ -37,9 +37,9 @@ interface Parts {
   warn(message: string): void;
 }
 
-export function createToolbox(config: Config, { outbound, library, models, warn }: Parts): Toolbox {
+export function createToolbox(config: Settings, { outbound, library, models, warn }: Parts): Toolbox {
   const sandbox = createSandbox(config.sandbox);
-  const browser = createBrowser(config.browser, outbound, warn);
+  const browser = createBrowser({ settings: config.browser, allowHosts: config.allowHosts }, warn);
   const mcp = createMcpServers(config.mcp_servers);
   const { search, images } = config;
   return {

@@ -1,10 +1,10 @@
 // Work that would hold up the event loop. Workers are processes, not threads: only a process can be held to a memory
 // limit that covers buffers and WebAssembly.
-import { type ChildProcess, fork } from 'node:child_process';
-import { extname } from 'node:path';
+import type { ChildProcess } from 'node:child_process';
 import pLimit from 'p-limit';
 import { untilAborted } from '../schema/until-aborted.ts';
 import type { Job, Reply, Tasks } from './serve.ts';
+import { startProcess } from './start.ts';
 
 export interface PoolLimits {
   workers: number;
@@ -61,12 +61,9 @@ export function createPool<T extends Tasks>(entry: URL, limits: PoolLimits): Poo
 }
 
 function start(entry: URL, { memoryMiB }: PoolLimits): ChildProcess {
-  const worker = fork(new URL(entry.href + extname(import.meta.url)), [String(memoryMiB)], {
-    // None of the service's secrets. The heap limit makes V8 collect garbage before the memory limit is reached.
-    env: { NODE_OPTIONS: `--max-old-space-size=${memoryMiB * 0.75}` },
-    serialization: 'advanced',
-    stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
-  });
+  // The heap limit makes V8 collect garbage before the memory limit is reached.
+  const env = { NODE_OPTIONS: `--max-old-space-size=${memoryMiB * 0.75}` };
+  const worker = startProcess(entry, String(memoryMiB), { env });
   // While it works, the timer in `ask` keeps the service alive.
   worker.unref();
   worker.channel?.unref();

@@ -1,19 +1,26 @@
+import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
 import { createSocket } from 'node:dgram';
+import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { once } from 'node:events';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import type { ServerResponse } from 'node:http';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { JsonObject } from '../../src/schema/fields.ts';
 import type { BrowserSettings } from '../../src/schema/settings/browser.ts';
 import { type BrowserTool, createBrowser } from '../../src/tools/browser/browser.ts';
 import { browserProblem } from '../../src/tools/browser/chromium.ts';
-import type { Outbound } from '../../src/tools/outbound.ts';
 import type { ToolContext } from '../../src/tools/tool.ts';
 import { toolContext } from '../tools/context.ts';
-import { outboundTo, type Site, startSite } from '../tools/site.ts';
+import { type Site, startSite } from '../tools/site.ts';
 
 type Act = (args: JsonObject, context?: Partial<ToolContext>) => Promise<string>;
 type Pages = Record<string, string | ((response: ServerResponse) => unknown)>;
+
+// The browser's process inherits these.
+process.execArgv.push('--import', new URL('./loopback-only.mjs', import.meta.url).href);
 
 function startPages(pages: Pages): Promise<Site> {
   return startSite(({ url }, response) => {
@@ -24,14 +31,8 @@ function startPages(pages: Pages): Promise<Site> {
 }
 
 /** `act` marks an error result with a leading "ERROR". */
-function browse(site: Site, settings: BrowserSettings = {}): BrowserTool & { act: Act } {
-  const outbound = outboundTo(site);
-  // Whatever Chromium may try for itself, a test stays on this machine.
-  const connect: Outbound['connect'] = (host) =>
-    ['127.0.0.1', 'localhost', '::1'].includes(host.hostname)
-      ? outbound.connect(host)
-      : Promise.reject(new Error('not loopback'));
-  const browser = createBrowser(settings, { connect }, () => {});
+function browse(site: Site, settings: BrowserSettings = {}, warn = () => {}): BrowserTool & { act: Act } {
+  const browser = createBrowser({ settings, allowHosts: [site.host] }, warn);
   onTestFinished(browser.close);
   const act: Act = async (args, context) => {
     const { text, isError } = await browser.tool.run(args, toolContext(context));
@@ -223,13 +224,170 @@ describe('a context', () => {
   });
 });
 
+describe("the browser's process", () => {
+  /** The processes that this one starts from now on. */
+  function watchChildren(): ChildProcess[] {
+    const children: ChildProcess[] = [];
+    const note = (message) => children.push(message.process);
+    subscribe('child_process', note);
+    onTestFinished(() => void unsubscribe('child_process', note));
+    return children;
+  }
+
+  function living(): { pid: number; parent: number }[] {
+    const rows = execFileSync('ps', ['-A', '-o', 'pid=,ppid=,stat='], { encoding: 'utf8' });
+    return [...rows.matchAll(/(\d+) +(\d+) +[^Z ]/g)].map(([, pid, parent]) => ({ pid: +pid, parent: +parent }));
+  }
+
+  function descendants(of: number, all = living()): number[] {
+    return all.filter(({ parent }) => parent === of).flatMap(({ pid }) => [pid, ...descendants(pid, all)]);
+  }
+
+  async function expectGone(pids: number[]): Promise<void> {
+    expect(pids).not.toEqual([]);
+    await vi.waitFor(() => expect(living().filter(({ pid }) => pids.includes(pid))).toEqual([]), 30_000);
+  }
+
+  function newFolder(): string {
+    const folder = mkdtempSync(join(tmpdir(), 'plenum-'));
+    onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+    return folder;
+  }
+
+  /** `/never` is not answered, and `asked` waits for a request for it. */
+  async function startSlowSite(): Promise<{ site: Site; asked(): Promise<void> }> {
+    const site = await startPages({ '/': 'Hello', '/never': () => {} });
+    return {
+      site,
+      asked: () => vi.waitFor(() => expect(site.requests.map(({ url }) => url)).toContain('/never'), 30_000),
+    };
+  }
+
+  /** Stands in for the service, in a process group of its own. It opens the site, and reads it again on SIGINT. */
+  async function startService(site: Site, env = {}, flags: string[] = []) {
+    const script = join(newFolder(), 'service.mjs');
+    writeFileSync(
+      script,
+      `import { createBrowser } from '${new URL('../../src/tools/browser/browser.ts', import.meta.url)}';
+      const { tool } = createBrowser({ settings: {}, allowHosts: ['${site.host}'] }, () => {});
+      const act = (step) => tool.run(step, { sessionId: 'a', signal: new AbortController().signal })
+        .then(({ text }) => process.send(text), (error) => process.send(error.message));
+      process.on('SIGINT', () => act({ action: 'read' }));
+      act({ action: 'open', url: '${site.url}' });`,
+    );
+    const service = spawn(process.execPath, [...flags, ...process.execArgv, script], {
+      env: { ...process.env, ...env },
+      detached: true,
+      stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
+    });
+    onTestFinished(() => void service.kill('SIGKILL'));
+    expect(String(await once(service, 'message'))).toContain('Hello');
+    return service;
+  }
+
+  test('starts when a page is opened, and ends with the last window', async () => {
+    const { site } = await startSlowSite();
+    const children = watchChildren();
+    const { act, forget } = browse(site);
+    await act({ action: 'read' });
+    await forget('a');
+    expect(children).toEqual([]);
+    for (const sessionId of ['a', 'b']) await act({ action: 'open', url: site.url }, { sessionId });
+    await forget('a');
+    expect(await act({ action: 'read' }, { sessionId: 'b' })).toContain('Hello');
+    expect(children).toHaveLength(1);
+    const family = [children[0].pid, ...descendants(children[0].pid)];
+    await forget('b');
+    await expectGone(family);
+  });
+
+  test('serves a call that crosses its news that no window is left', async () => {
+    const { site } = await startSlowSite();
+    const { act, forget } = browse(site);
+    await act({ action: 'open', url: site.url });
+    const [, opened] = await Promise.all([forget('session'), act({ action: 'open', url: site.url })]);
+    expect(opened).toContain('Hello');
+    expect(await act({ action: 'read' })).toContain('Hello');
+  });
+
+  test.each(['idle', 'cancelled at once', 'without a working Chromium'])('ends when it is %s', async (how) => {
+    const { site } = await startSlowSite();
+    const children = watchChildren();
+    const settings = { idle: { idle_seconds: 0.1 }, 'without a working Chromium': { executable: process.execPath } }[
+      how
+    ];
+    const cancel = new AbortController();
+    const opened = browse(site, settings).act({ action: 'open', url: site.url }, { signal: cancel.signal });
+    if (how === 'cancelled at once') cancel.abort();
+    const [exit] = await Promise.all([once(children[0], 'exit'), opened.catch(() => {})]);
+    expect(exit).toEqual([0, null]);
+  });
+
+  test('fails the calls under way if it crashes, takes Chromium with it, and is started anew', async () => {
+    const { site, asked } = await startSlowSite();
+    const children = watchChildren();
+    const warn = vi.fn();
+    const { act, forget } = browse(site, {}, warn);
+    const calls = [act({ action: 'open', url: `${site.url}/never` }), act({ action: 'read' })];
+    await asked();
+    const chromium = descendants(children[0].pid);
+    children[0].kill('SIGKILL');
+    const stopped = /^The browser stopped unexpectedly \(SIGKILL\).*"open"/;
+    await Promise.all([...calls.map((call) => expect(call).rejects.toThrow(stopped)), forget('other')]);
+    expect(warn).toHaveBeenCalledWith("The browser's process stopped unexpectedly (SIGKILL)");
+    await expectGone(chromium);
+    expect(await act({ action: 'read' })).toContain('No page is open');
+    expect(await act({ action: 'open', url: site.url })).toContain('Hello');
+  });
+
+  test.each(['starting', 'loading a page'])('has ended after a shutdown that finds it %s', async (when) => {
+    const { site, asked } = await startSlowSite();
+    const children = watchChildren();
+    const { act, close } = browse(site);
+    const open = { action: 'open', url: `${site.url}/never` };
+    const failure = act(open).catch((error) => error.message);
+    if (when !== 'starting') await asked();
+    await close();
+    expect(children[0].exitCode ?? children[0].signalCode).not.toBeNull();
+    expect(await failure).toBe('Plenum is shutting down');
+    await expect(act(open)).rejects.toThrow('Plenum is shutting down');
+  });
+
+  test("outlasts a terminal's Ctrl-C, and leaves nothing behind when the service is killed", async () => {
+    const { site } = await startSlowSite();
+    const TMPDIR = newFolder();
+    const profiles = () => readdirSync(TMPDIR).filter((name) => name.startsWith('playwright'));
+    const service = await startService(site, { TMPDIR });
+    process.kill(-service.pid, 'SIGINT');
+    expect(String(await once(service, 'message'))).toContain('Hello');
+    expect(profiles()).not.toEqual([]);
+    const family = descendants(service.pid);
+    service.kill('SIGKILL');
+    await expectGone(family);
+    expect(profiles()).toEqual([]);
+  });
+
+  test.runIf(process.platform === 'linux')("gets none of the service's secrets", async () => {
+    const { site } = await startSlowSite();
+    const file = join(newFolder(), 'secrets.env');
+    writeFileSync(file, 'FILED_KEY=hunter2');
+    const service = await startService(site, { API_KEY: 'hunter2' }, ['--env-file', file, `--env-file=${file}`]);
+    const startOf = (pid) => ['cmdline', 'environ'].map((part) => readFileSync(`/proc/${pid}/${part}`, 'utf8')).join();
+    const children = living().filter(({ parent }) => parent === service.pid);
+    const driver = children.map(({ pid }) => startOf(pid)).find((start) => start.includes('browser-process'));
+    expect(driver).toContain('PATH=');
+    expect(driver).not.toMatch(/hunter2|secrets\.env/);
+  });
+});
+
 test('a missing or broken Chromium gets an error that says what to do', async () => {
   expect(browserProblem({})).toBeUndefined();
   expect(browserProblem({ executable: '/no/chromium' })).toContain('browser.executable');
   const site = await startSite();
-  await expect(browse(site, { executable: process.execPath }).act({ action: 'open', url: site.url })).rejects.toThrow(
-    'could not start',
-  );
+  const warn = vi.fn();
+  const { act } = browse(site, { executable: process.execPath }, warn);
+  await expect(act({ action: 'open', url: site.url })).rejects.toThrow('could not start');
+  expect(warn).toHaveBeenCalledWith(expect.stringContaining('Chromium could not start: '));
   vi.stubEnv('PATH', '');
   onTestFinished(() => void vi.unstubAllEnvs());
   if (process.platform === 'linux') expect(browserProblem({})).toContain('apt-get install chromium');

@@ -3,21 +3,9 @@ import type { Locator, Page } from 'playwright-core';
 import { causeOf } from '../failure.ts';
 import { webAddress } from '../outbound.ts';
 import type { ToolOutput } from '../tool.ts';
+import { NO_PAGE, type Step } from './messages.ts';
 import { outline } from './outline.ts';
 import { frontTab, type Window } from './window.ts';
-
-export const ACTIONS = ['open', 'read', 'click', 'type', 'scroll', 'back'] as const;
-export const NO_PAGE = 'No page is open (an idle or cancelled one is closed). Use the action "open" first';
-
-export interface Step {
-  action: (typeof ACTIONS)[number];
-  url?: string;
-  ref?: string;
-  text?: string;
-  submit?: boolean;
-  direction?: 'down' | 'up';
-  part?: number;
-}
 
 /** An element that is on the page is ready at once or not at all, so the model hears of it early. */
 const ELEMENT_TIMEOUT_MS = 5000;

@@ -1,8 +1,6 @@
-import type { BrowserSettings } from '../../schema/settings/browser.ts';
-import type { Outbound } from '../outbound.ts';
 import type { Tool } from '../tool.ts';
-import { ACTIONS, NO_PAGE, perform, type Step } from './actions.ts';
-import { createWindows } from './windows.ts';
+import { type Driver, startDriver } from './driver.ts';
+import { ACTIONS, NO_PAGE, type Setup, type Step } from './messages.ts';
 
 export interface BrowserTool {
   tool: Tool;
@@ -32,23 +30,42 @@ const PARAMETERS = {
   required: ['action'],
 };
 
-/** `warn` is for the operator's log. Chromium starts on the first call. */
-export function createBrowser(
-  settings: BrowserSettings,
-  outbound: Pick<Outbound, 'connect'>,
-  warn: (message: string) => void,
-): BrowserTool {
-  const windows = createWindows(settings, outbound.connect, warn);
+/** `warn` is for the operator's log. Nothing starts until a page is opened. */
+export function createBrowser(setup: Setup, warn: (message: string) => void): BrowserTool {
+  /** One at most takes calls. The others are closing. */
+  const drivers = new Set<Driver>();
+  const running = (): Driver | undefined => [...drivers].find((driver) => driver.takesCalls());
+  let isClosed = false;
+
+  function start(): Driver {
+    if (isClosed) throw new Error('Plenum is shutting down');
+    const driver = startDriver(setup, warn);
+    drivers.add(driver);
+    void driver.ended.then(() => drivers.delete(driver));
+    return driver;
+  }
+
   const tool: Tool = {
     name: 'browser',
     description: DESCRIPTION,
     parameters: PARAMETERS,
     idempotent: false,
     async run(args, { sessionId, signal }) {
+      signal.throwIfAborted();
       const step = args as unknown as Step;
-      if (step.action !== 'open' && !windows.has(sessionId)) return { text: NO_PAGE, isError: true };
-      return windows.use(sessionId, signal, (window) => perform(window, step));
+      const driver = running() ?? (step.action === 'open' ? start() : undefined);
+      return driver?.ask({ sessionId, step }, signal) ?? { text: NO_PAGE, isError: true };
     },
   };
-  return { tool, forget: windows.forget, close: windows.close };
+  return {
+    tool,
+    async forget(sessionId) {
+      // It fails only if the process has ended, and the cookies with it.
+      await Promise.allSettled([running()?.ask({ sessionId, step: 'forget' })]);
+    },
+    async close() {
+      isClosed = true;
+      await Promise.all([...drivers].map((driver) => driver.stop()));
+    },
+  };
 }

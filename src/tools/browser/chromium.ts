@@ -31,6 +31,11 @@ export function browserProblem(settings: BrowserSettings): string | undefined {
   return 'The browser tool needs Chromium. The operator can install it (apt-get install chromium), or set browser.executable in plenum.yaml';
 }
 
+/** What Chromium needs of the environment, which is none of the service's secrets. */
+export function harmlessVariables(): NodeJS.ProcessEnv {
+  return Object.fromEntries(INHERITED_VARIABLES.map((name) => [name, process.env[name]]));
+}
+
 export async function launchChromium(settings: BrowserSettings, warn: (message: string) => void): Promise<Browser> {
   const executablePath = findChromium(settings);
   if (!executablePath) throw new Error(browserProblem(settings));
@@ -44,7 +49,7 @@ export async function launchChromium(settings: BrowserSettings, warn: (message: 
       chromiumSandbox,
       args: [...NO_DIRECT_TRAFFIC, NO_AUTOFILL_SERVER],
       proxy: { server: deadEnd.url, bypass: BYPASS_NOTHING },
-      env: Object.fromEntries(INHERITED_VARIABLES.map((name) => [name, process.env[name]])),
+      env: harmlessVariables(),
       timeout: 60_000,
       // The service has its own way of shutting down.
       handleSIGINT: false,

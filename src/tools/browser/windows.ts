@@ -11,6 +11,7 @@ export interface Windows {
   /** A session's uses take turns. One that is cancelled or overruns takes the window with it. */
   use<T>(sessionId: string, signal: AbortSignal, work: (window: Window) => Promise<T>): Promise<T>;
   has(sessionId: string): boolean;
+  isEmpty(): boolean;
   forget(sessionId: string): Promise<void>;
   close(): Promise<void>;
 }
@@ -23,17 +24,19 @@ interface Seat {
   idleTimer?: NodeJS.Timeout;
 }
 
-export function createWindows(
-  settings: BrowserSettings,
-  connect: Outbound['connect'],
-  warn: (message: string) => void,
-): Windows {
+interface Parts {
+  connect: Outbound['connect'];
+  warn(message: string): void;
+  /** A session has lost its window. */
+  onRelease(): void;
+}
+
+export function createWindows(settings: BrowserSettings, { connect, warn, onRelease }: Parts): Windows {
   const { max_contexts = 8, idle_seconds = 600, timeout_seconds = 30 } = settings;
   /** The least recently used comes first. */
   const seats = new Map<string, Seat>();
   const closing = new Set<Promise<unknown>>();
   let browser: Promise<Browser> | undefined;
-  let isClosed = false;
 
   function running(): Promise<Browser> {
     if (browser) return browser;
@@ -47,7 +50,6 @@ export function createWindows(
   }
 
   function newSeat(sessionId: string): Seat {
-    if (isClosed) throw new Error('Plenum is shutting down');
     if (seats.size >= max_contexts) {
       const idle = [...seats].find(([, { users }]) => users === 0);
       if (!idle)
@@ -72,6 +74,7 @@ export function createWindows(
     clearTimeout(seat.idleTimer);
     const closed = shut(seat).finally(() => closing.delete(closed));
     closing.add(closed);
+    onRelease();
   }
 
   /** Whatever fails to close here has crashed or never started. */
@@ -85,6 +88,7 @@ export function createWindows(
 
   return {
     has: (sessionId) => seats.has(sessionId),
+    isEmpty: () => seats.size === 0,
     async use(sessionId, signal, work) {
       signal.throwIfAborted();
       const seat = seats.get(sessionId) ?? newSeat(sessionId);
@@ -114,7 +118,6 @@ export function createWindows(
       await Promise.all(closing);
     },
     async close() {
-      isClosed = true;
       for (const [sessionId, seat] of seats) release(sessionId, seat);
       await Promise.all(closing);
     },
