@@ -30,6 +30,8 @@ const MAX_NAME_CHARS = 64;
 export function createMcpServers(settings: McpServerSettings): McpServers {
   const shutdown = new AbortController();
   setMaxListeners(0, shutdown.signal);
+  // Loading the client library holds up the event loop, which at start delays no one. `open` reports a failure.
+  if (Object.keys(settings).length > 0) import('./mcp/connection.ts').catch(() => {});
   const servers = new Map(
     Object.entries(settings).map(([name, server]) => [name, createServer(name, server, shutdown.signal)]),
   );

@@ -1,4 +1,5 @@
 // Each team as a tool of MCP, over streamable HTTP.
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { z } from 'zod';
 import type { Host } from '../../../host/host.ts';
 import { frameSchema } from '../../../schema/events.ts';
@@ -42,7 +43,19 @@ const config = {
   }),
 };
 
+/** In one go, the SDK's load and its first answer would hold up the event loop for too long. */
+async function loadInSteps(): Promise<typeof import('./server.ts')> {
+  await nextTurn();
+  // The SDK imports this itself. It is the one large part that can be loaded apart.
+  await import('@modelcontextprotocol/server/validators/ajv');
+  await nextTurn();
+  await import('@modelcontextprotocol/server');
+  await nextTurn();
+  return import('./server.ts');
+}
+
 export function mcpRoutes(api: Api, host: Host, { corsOrigins }: Settings): void {
+  let loading: ReturnType<typeof loadInSteps> | undefined;
   api.post(
     '/mcp',
     {
@@ -67,7 +80,8 @@ export function mcpRoutes(api: Api, host: Host, { corsOrigins }: Settings): void
       const allowed = [`http://${own}`, `https://${own}`, ...corsOrigins];
       if (origin !== undefined && !allowed.includes(origin) && !allowed.includes('*'))
         throw forbidden("This request is from another site's page. Add its origin to PLENUM_CORS_ORIGINS.");
-      const { serveMcp } = await import('./server.ts');
+      loading ??= loadInSteps();
+      const { serveMcp } = await loading;
       return reply.send((await serveMcp(host, reply)) as never);
     },
   );
