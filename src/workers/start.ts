@@ -1,6 +1,9 @@
 import { type ChildProcess, type ForkOptions, fork } from 'node:child_process';
 import { extname } from 'node:path';
 
+/** With these flags of Node's, the process would read the secrets for itself, or run its parent's script. */
+const OWN_FLAG = /^(?:--env-file(?:-if-exists)?|--eval|--print|-e|-p|-pe)$/;
+
 /** `entry` is a module without its ending. The process gets none of the service's secrets: `env` is all that it has. */
 export function startProcess(
   entry: URL,
@@ -9,13 +12,13 @@ export function startProcess(
 ): ChildProcess {
   return fork(new URL(entry.href + extname(import.meta.url)), [argument], {
     ...options,
-    execArgv: withoutEnvFiles(process.execArgv),
+    execArgv: inherited(process.execArgv),
     serialization: 'advanced',
     stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
   });
 }
 
-/** With Node's `--env-file`, the process would read the secrets for itself. The file may be the next argument. */
-function withoutEnvFiles(flags: string[]): string[] {
-  return flags.filter((flag, at) => !flag.startsWith('--env-file') && !/^--env-file[^=]*$/.test(flags[at - 1] ?? ''));
+function inherited(flags: string[]): string[] {
+  const isValue = (at: number): boolean => OWN_FLAG.test(flags[at - 1] ?? '');
+  return flags.filter((flag, at) => !OWN_FLAG.test(flag.split('=')[0] ?? '') && !isValue(at));
 }

@@ -1,5 +1,5 @@
 // What every kind of sandbox must do. Isolation is checked against files, variables and listeners made here.
-import { execFileSync, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
@@ -14,6 +14,7 @@ import { createSandbox, type Sandbox } from '../../src/tools/sandbox/sandbox.ts'
 import type { ToolContext, ToolOutput } from '../../src/tools/tool.ts';
 import { toolContext } from '../tools/context.ts';
 import { type MemoryFolder, memoryFolder } from './memory-folder.ts';
+import { descendants, expectGone } from './processes.ts';
 
 type Call = (text: string, context?: Partial<ToolContext>) => Promise<ToolOutput>;
 
@@ -36,26 +37,6 @@ export async function temporaryFolder(): Promise<string> {
   const path = await mkdtemp(join(tmpdir(), 'plenum-sandbox-'));
   onTestFinished(() => rm(path, { recursive: true }));
   return path;
-}
-
-function liveProcesses(): { pid: number; parent: number; name: string }[] {
-  return execFileSync('ps', ['-A', '-o', 'pid=,ppid=,stat=,comm='], { encoding: 'utf8' })
-    .trim()
-    .split('\n')
-    .map((line) => line.trim().split(/\s+/))
-    .filter(([, , state]) => !state?.startsWith('Z'))
-    .map(([pid, parent, , name = '']) => ({ pid: Number(pid), parent: Number(parent), name }));
-}
-
-function descendants(root: number, all = liveProcesses()): number[] {
-  return all
-    .filter(({ parent, name }) => parent === root && !/(^|\/)(ps|esbuild)$/.test(name))
-    .flatMap(({ pid }) => [pid, ...descendants(pid, all)]);
-}
-
-async function expectGone(pids: number[]): Promise<void> {
-  expect(pids).not.toEqual([]);
-  await vi.waitFor(() => expect(liveProcesses().filter(({ pid }) => pids.includes(pid))).toEqual([]), 10_000);
 }
 
 export function describeSandbox(type: SandboxSettings['type']): void {

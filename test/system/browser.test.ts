@@ -1,10 +1,9 @@
-import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { createSocket } from 'node:dgram';
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { once } from 'node:events';
-import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import type { ServerResponse } from 'node:http';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
@@ -13,6 +12,8 @@ import type { BrowserSettings } from '../../src/schema/settings/browser.ts';
 import { type BrowserTool, createBrowser } from '../../src/tools/browser/browser.ts';
 import { browserProblem } from '../../src/tools/browser/chromium.ts';
 import type { ToolContext } from '../../src/tools/tool.ts';
+import { scratchFolder } from '../support/plenum.ts';
+import { descendants, expectGone, liveProcesses } from '../support/processes.ts';
 import { toolContext } from '../tools/context.ts';
 import { type Site, startSite } from '../tools/site.ts';
 
@@ -234,26 +235,6 @@ describe("the browser's process", () => {
     return children;
   }
 
-  function living(): { pid: number; parent: number }[] {
-    const rows = execFileSync('ps', ['-A', '-o', 'pid=,ppid=,stat='], { encoding: 'utf8' });
-    return [...rows.matchAll(/(\d+) +(\d+) +[^Z ]/g)].map(([, pid, parent]) => ({ pid: +pid, parent: +parent }));
-  }
-
-  function descendants(of: number, all = living()): number[] {
-    return all.filter(({ parent }) => parent === of).flatMap(({ pid }) => [pid, ...descendants(pid, all)]);
-  }
-
-  async function expectGone(pids: number[]): Promise<void> {
-    expect(pids).not.toEqual([]);
-    await vi.waitFor(() => expect(living().filter(({ pid }) => pids.includes(pid))).toEqual([]), 30_000);
-  }
-
-  function newFolder(): string {
-    const folder = mkdtempSync(join(tmpdir(), 'plenum-'));
-    onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-    return folder;
-  }
-
   /** `/never` is not answered, and `asked` waits for a request for it. */
   async function startSlowSite(): Promise<{ site: Site; asked(): Promise<void> }> {
     const site = await startPages({ '/': 'Hello', '/never': () => {} });
@@ -265,7 +246,7 @@ describe("the browser's process", () => {
 
   /** Stands in for the service, in a process group of its own. It opens the site, and reads it again on SIGINT. */
   async function startService(site: Site, env = {}, flags: string[] = []) {
-    const script = join(newFolder(), 'service.mjs');
+    const script = join(scratchFolder(), 'service.mjs');
     writeFileSync(
       script,
       `import { createBrowser } from '${new URL('../../src/tools/browser/browser.ts', import.meta.url)}';
@@ -355,7 +336,7 @@ describe("the browser's process", () => {
 
   test("outlasts a terminal's Ctrl-C, and leaves nothing behind when the service is killed", async () => {
     const { site } = await startSlowSite();
-    const TMPDIR = newFolder();
+    const TMPDIR = scratchFolder();
     const profiles = () => readdirSync(TMPDIR).filter((name) => name.startsWith('playwright'));
     const service = await startService(site, { TMPDIR });
     process.kill(-service.pid, 'SIGINT');
@@ -369,11 +350,11 @@ describe("the browser's process", () => {
 
   test.runIf(process.platform === 'linux')("gets none of the service's secrets", async () => {
     const { site } = await startSlowSite();
-    const file = join(newFolder(), 'secrets.env');
+    const file = join(scratchFolder(), 'secrets.env');
     writeFileSync(file, 'FILED_KEY=hunter2');
     const service = await startService(site, { API_KEY: 'hunter2' }, ['--env-file', file, `--env-file=${file}`]);
     const startOf = (pid) => ['cmdline', 'environ'].map((part) => readFileSync(`/proc/${pid}/${part}`, 'utf8')).join();
-    const children = living().filter(({ parent }) => parent === service.pid);
+    const children = liveProcesses().filter(({ parent }) => parent === service.pid);
     const driver = children.map(({ pid }) => startOf(pid)).find((start) => start.includes('browser-process'));
     expect(driver).toContain('PATH=');
     expect(driver).not.toMatch(/hunter2|secrets\.env/);
