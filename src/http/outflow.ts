@@ -1,28 +1,29 @@
-// Orders the writes of all streams. Each is a system call, so a thousand listeners in a row would hold up every other chat.
+// When streams are written to. Each write is a system call, so a thousand listeners in a row would hold up every other chat.
 
-/** How many streams are written to before the event loop gets a turn. */
+/** How many of a large audience are written to before the event loop gets a turn. */
 const WRITES_AT_ONCE = 16;
 
 type Write = () => void;
 
-let fresh: Write[] = [];
-const backlog: Write[] = [];
+const soon: Write[] = [];
+const queued: Write[] = [];
 
-/** The first few writes of a tick go ahead of the backlog, so a small audience never waits for a large one. */
+/** At the end of this tick, by when a step's frames have gathered. */
 export function writeSoon(write: Write): void {
-  if (fresh.push(write) === 1) process.nextTick(writeFresh);
+  if (soon.push(write) === 1) process.nextTick(writeAllSoon);
 }
 
-function writeFresh(): void {
-  const writes = fresh;
-  fresh = [];
-  for (const [at, write] of writes.entries()) {
-    if (at < WRITES_AT_ONCE) write();
-    else if (backlog.push(write) === 1) setImmediate(writeBacklog);
-  }
+function writeAllSoon(): void {
+  for (const write of soon.splice(0)) write();
 }
 
-function writeBacklog(): void {
-  for (const write of backlog.splice(0, WRITES_AT_ONCE)) write();
-  if (backlog.length) setImmediate(writeBacklog);
+/** In order, a few at a time, between other chats' work. */
+export function writeInTurn(write: Write): void {
+  if (queued.push(write) === 1) setImmediate(writeSomeQueued);
+}
+
+function writeSomeQueued(): void {
+  const writes = queued.splice(0, WRITES_AT_ONCE);
+  if (queued.length) setImmediate(writeSomeQueued);
+  for (const write of writes) write();
 }

@@ -5,7 +5,7 @@ import type { FastifyReply } from 'fastify';
 import type { Frame } from '../host/feed.ts';
 import type { Sink } from '../host/listener.ts';
 import { Problem } from '../schema/problem.ts';
-import { writeSoon } from './outflow.ts';
+import { writeInTurn, writeSoon } from './outflow.ts';
 
 const HEARTBEAT_MS = 15_000;
 /** How much may wait unsent before a client counts as blocked, and how long it may stay so. */
@@ -13,6 +13,8 @@ const BACKLOG_BYTES = 256 * 1024;
 const BLOCKED_MS = 60_000;
 /** More than this is written at once, so that it counts towards the backlog. */
 const GATHERED_CHARS = 16 * 1024;
+/** A chat's listeners beyond these give way to other chats. */
+const FEW_LISTENERS = 8;
 
 export function encodeFrame(frame: Pick<Frame, 'id' | 'event' | 'wire'>): string {
   const { id, event } = frame;
@@ -26,7 +28,7 @@ export function dataFrame(data: object): string {
 }
 
 export interface Stream {
-  write(text: string): void;
+  write(text: string, schedule?: typeof writeSoon): void;
   blocked: Sink['blocked'];
   end(): void;
 }
@@ -67,10 +69,10 @@ export function openStream(reply: FastifyReply): Stream {
     unsent = '';
   }
 
-  function write(text: string): void {
+  function write(text: string, schedule = writeSoon): void {
     // The socket may be carrying the next response by now.
     if (ended) return;
-    if (!unsent) writeSoon(flush);
+    if (!unsent) schedule(flush);
     unsent += text;
     if (unsent.length >= GATHERED_CHARS) flush();
   }
@@ -109,7 +111,8 @@ export function streamEvents(
     blocked,
     send(frame) {
       const text = encode(frame);
-      if (text) write(text);
+      frame.listeners = (frame.listeners ?? 0) + 1;
+      if (text) write(text, frame.listeners > FEW_LISTENERS ? writeInTurn : writeSoon);
     },
     end(reason) {
       if (reason && !(reason instanceof Problem)) reply.log.error({ err: reason }, 'a stream failed');

@@ -73,6 +73,20 @@ test('pipelined streams come whole, one after the other', async () => {
   for (const text of responses) expect(text).toMatch(/event: run.finished\n.+\n\n\r\n0\r\n\r\n$/);
 });
 
+test('each of a large audience gets every event and all the text, in order', async () => {
+  const { chat } = await chatWith('One two three', { participants: [agent('A')], max_turns: 3 });
+  const audience = await Promise.all(Array.from({ length: 50 }, () => chat.follow()));
+  await chat.say('Hello');
+  await Promise.all(audience.map(({ next }) => next('run.finished')));
+
+  const replay = await chat.follow();
+  await replay.next('run.finished');
+  for (const listener of audience) {
+    expect(stored(listener)).toEqual(stored(replay));
+    expect(heldAndSaid(listener.events)).toEqual(Array(3).fill(['One two three', 'One two three']));
+  }
+});
+
 test('a replay repeats the live events, from any id; the header outranks the query', async () => {
   const { plenum, chat } = await chatWith([{ call: [['calculator', { expression: '6*7' }]] }, 'It is 42'], {
     participants: [agent('A', { tools: ['calculator'] })],
