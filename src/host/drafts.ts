@@ -1,8 +1,10 @@
 // The text of turns under way, which is never stored.
 import type { LiveEvent } from '../schema/events.ts';
 
-/** Replies are read and sent on one beat for all sessions. Many tokens in a row cost a fraction of each on its own. */
+/** Many sessions' replies are read and sent on one beat. Tokens in a row cost a fraction of each on its own. */
 const BEAT_MS = 40;
+/** Any more get a beat of their own, or the last would wait for all the others. */
+const DRAFTS_ON_A_BEAT = 32;
 
 export interface TurnRef {
   message_id: string;
@@ -30,7 +32,7 @@ export interface Draft {
   tell(change: DraftChange): void;
 }
 
-/** Not a Set, whose churn keeps garbage alive until a full collection. */
+/** Those that await the newest beat. Not a Set, whose churn keeps garbage alive until a full collection. */
 let onBeat: Draft[] = [];
 
 export function newDraft(turn: TurnRef, tell: Draft['tell']): Draft {
@@ -65,12 +67,12 @@ export function whenWanted(draft: Draft, read: () => void): void {
 function awaitBeat(draft: Draft): void {
   if (draft.awaitsBeat) return;
   draft.awaitsBeat = true;
-  if (onBeat.push(draft) === 1) setTimeout(beat, BEAT_MS);
+  if (onBeat.length === DRAFTS_ON_A_BEAT) onBeat = [];
+  if (onBeat.push(draft) === 1) setTimeout(beat, BEAT_MS, onBeat);
 }
 
-function beat(): void {
-  const drafts = onBeat;
-  onBeat = [];
+function beat(drafts: Draft[]): void {
+  if (onBeat === drafts) onBeat = [];
   for (const draft of drafts) {
     draft.read?.();
     draft.awaitsBeat = false;
