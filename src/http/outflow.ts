@@ -1,7 +1,9 @@
 // When streams are written to. Each write is a system call, so a thousand listeners in a row would hold up every other chat.
 
 /** How many of a large audience are written to before the event loop gets a turn. */
-const WRITES_AT_ONCE = 16;
+const WRITES_AT_ONCE = 4;
+/** And how many more for each millisecond that its turn took, so that a busy server does not starve them. */
+const WRITES_PER_MS = 8;
 
 type Write = () => void;
 
@@ -19,11 +21,10 @@ function writeAllSoon(): void {
 
 /** In order, a few at a time, between other chats' work. */
 export function writeInTurn(write: Write): void {
-  if (queued.push(write) === 1) setImmediate(writeSomeQueued);
+  if (queued.push(write) === 1) setImmediate(writeSomeQueued, performance.now());
 }
 
-function writeSomeQueued(): void {
-  const writes = queued.splice(0, WRITES_AT_ONCE);
-  if (queued.length) setImmediate(writeSomeQueued);
-  for (const write of writes) write();
+function writeSomeQueued(since: number): void {
+  for (const write of queued.splice(0, WRITES_AT_ONCE + WRITES_PER_MS * (performance.now() - since))) write();
+  if (queued.length) setImmediate(writeSomeQueued, performance.now());
 }
