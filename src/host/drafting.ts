@@ -3,10 +3,9 @@
 import { z } from 'zod';
 import { readJson } from '../chat/json.ts';
 import type { ModelIo, PromptMessage } from '../models/model.ts';
-import { REPLAY } from '../models/providers.ts';
 import type { DraftRequest } from '../schema/drafts.ts';
 import { isObject } from '../schema/fields.ts';
-import { overlay } from '../schema/model.ts';
+import { overlay, REPLAY } from '../schema/model.ts';
 import { parse } from '../schema/parse.ts';
 import { describeFault, invalid, Problem } from '../schema/problem.ts';
 import { TeamSpec } from '../schema/team.ts';

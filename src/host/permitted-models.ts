@@ -1,6 +1,5 @@
 import type { Models } from '../models/models.ts';
-import { REPLAY } from '../models/providers.ts';
-import { type SingleModel, withFallbacks } from '../schema/model.ts';
+import { REPLAY, type SingleModel, withFallbacks } from '../schema/model.ts';
 import { Problem, quote } from '../schema/problem.ts';
 import { limitsCost, type Policy } from '../schema/settings/workspaces.ts';
 

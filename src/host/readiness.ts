@@ -2,9 +2,8 @@
 import { placeholdersIn, valueAt } from '../chat/template.ts';
 import { conditionsIn } from '../chat/validate.ts';
 import type { Models } from '../models/models.ts';
-import { REPLAY } from '../models/providers.ts';
 import type { JsonObject } from '../schema/fields.ts';
-import { type ModelSettings, type ModelSpec, overlay, withFallbacks } from '../schema/model.ts';
+import { type ModelSettings, type ModelSpec, overlay, REPLAY, withFallbacks } from '../schema/model.ts';
 import { type Fault, messageOf, type Path, Problem } from '../schema/problem.ts';
 import { isAgent, selectionOf, type Team } from '../schema/team.ts';
 import type { Catalog } from '../tools/catalog.ts';

@@ -1,10 +1,9 @@
 import type { EntryOf } from '../schema/entries.ts';
 import type { SentRequest } from '../schema/inspection.ts';
-import { withFallbacks } from '../schema/model.ts';
+import { REPLAY, withFallbacks } from '../schema/model.ts';
 import { BACKENDS } from './attempt.ts';
 import type { ModelRequest } from './model.ts';
 import type { Models } from './models.ts';
-import { REPLAY } from './providers.ts';
 import type { Quirk } from './quirks.ts';
 
 /** The body that a logged attempt sent for `request`. */

@@ -1,6 +1,6 @@
 // The model that the conversation is handed: it adapts to refusals, retries, and falls back.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type SingleModel, withFallbacks } from '../schema/model.ts';
+import { REPLAY, type SingleModel, withFallbacks } from '../schema/model.ts';
 import { Problem } from '../schema/problem.ts';
 import { redact } from '../schema/redact.ts';
 import type { ModelsSettings } from '../schema/settings/providers.ts';
@@ -8,7 +8,7 @@ import { attempt, BACKENDS } from './attempt.ts';
 import { ModelFailure } from './failure.ts';
 import type { Model, ModelIo, ModelRequest, PromptMessage, Reply } from './model.ts';
 import { imageUrl, payloadOf } from './payload.ts';
-import { createProviders, type Endpoint, REPLAY } from './providers.ts';
+import { createProviders, type Endpoint } from './providers.ts';
 import { isLasting, type Quirk, quirksShown } from './quirks.ts';
 import { replay } from './replay.ts';
 

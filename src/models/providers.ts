@@ -2,12 +2,11 @@
 
 import { LRUCache } from 'lru-cache';
 import OpenAI, { type ClientOptions } from 'openai';
-import type { SingleModel } from '../schema/model.ts';
+import { REPLAY, type SingleModel } from '../schema/model.ts';
 import { Problem, quote, suggest } from '../schema/problem.ts';
 import type { ModelsSettings, Price, ProviderSettings } from '../schema/settings/providers.ts';
 import { type Slots, slotsFor } from './slots.ts';
 
-export const REPLAY = 'replay';
 const TIMEOUT_SECONDS = 1200;
 // Long, because reasoning models think in silence, and a local model may take minutes to read its prompt.
 const IDLE_TIMEOUT_SECONDS = 300;

@@ -1,9 +1,9 @@
 // The `replay` provider: replies written in the team, streamed as a model would, at no cost.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { SingleModel } from '../schema/model.ts';
+import { REPLAY } from '../schema/model.ts';
 import { NO_USAGE } from '../schema/usage.ts';
 import type { ModelIo, ModelRequest, Reply } from './model.ts';
-import { REPLAY } from './providers.ts';
 
 const DELAY_MS = 25;
 

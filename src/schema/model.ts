@@ -1,6 +1,9 @@
 import { z } from 'zod';
 import { Count, JsonObject, Name, Prose, Seconds } from './fields.ts';
 
+/** The provider that says scripted replies. */
+export const REPLAY = 'replay';
+
 const ModelName = z.string().trim().min(1, 'must not be blank').max(256);
 
 const ScriptedReply = z.union([
@@ -53,7 +56,7 @@ export function overlay(base: ModelSettings, spec: ModelSpec | undefined): Model
   if (!own) return base;
   const leavesProvider = own.provider
     ? own.provider !== base.provider
-    : base.provider === 'replay' && own.name !== undefined;
+    : base.provider === REPLAY && own.name !== undefined;
   return leavesProvider ? own : { ...base, ...own };
 }
 
