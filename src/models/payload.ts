@@ -2,7 +2,7 @@
 // a single photograph would hold the event loop for longer than a token may wait.
 import { randomUUID } from 'node:crypto';
 import { Readable } from 'node:stream';
-import { setImmediate as nextTick } from 'node:timers/promises';
+import { setImmediate as breathe } from 'node:timers/promises';
 
 /** Stands on both sides of an image's id. It is never sent or shown, so no text can hold it. */
 const MARK = randomUUID();
@@ -28,20 +28,23 @@ export function payloadOf(body: object, images: Map<string, Buffer>): Payload {
   const parts = json.split(MARK).map((part) => images.get(part) ?? part);
   const sizes = parts.map((part) => (Buffer.isBuffer(part) ? 4 * Math.ceil(part.length / 3) : Buffer.byteLength(part)));
   return {
-    content: Readable.from(encoded(parts), { objectMode: false }),
+    content: Readable.from(paced(encoded(parts)), { objectMode: false }),
     bytes: sizes.reduce((sum, size) => sum + size),
   };
 }
 
-async function* encoded(parts: (string | Buffer)[]): AsyncGenerator<string> {
+async function* paced(pieces: Iterable<string>): AsyncGenerator<string> {
+  for (const piece of pieces) {
+    // Twice, so that sockets are read in between. A write after the provider has refused and hung up would lose its answer.
+    await breathe();
+    await breathe();
+    yield piece;
+  }
+}
+
+function* encoded(parts: (string | Buffer)[]): Generator<string> {
   for (const part of parts) {
-    if (!Buffer.isBuffer(part)) {
-      yield part;
-      continue;
-    }
-    for (let at = 0; at < part.length; at += PIECE_BYTES) {
-      yield part.toString('base64', at, at + PIECE_BYTES);
-      await nextTick();
-    }
+    if (!Buffer.isBuffer(part)) yield part;
+    else for (let at = 0; at < part.length; at += PIECE_BYTES) yield part.toString('base64', at, at + PIECE_BYTES);
   }
 }

@@ -28,12 +28,17 @@ test('images of any size arrive whole and in their places, even one that is show
   ]);
 });
 
-test('a refusal that comes before the images have been sent is reported', async () => {
-  const gateway = createServer((_, response) => response.writeHead(403).end('{"error":{"message":"No entry"}}'));
-  await once(gateway.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void gateway.close().closeAllConnections());
-  const model = await modelPlaying([], { provider: { base_url: `http://127.0.0.1:${gateway.address().port}/v1` } });
+test.each(['keep-alive', 'close'])(
+  'a refusal before the images have been sent is reported (%s)',
+  async (connection) => {
+    const gateway = createServer((_, response) =>
+      response.writeHead(403, { connection }).end('{"error":{"message":"No entry"}}'),
+    );
+    await once(gateway.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void gateway.close().closeAllConnections());
+    const model = await modelPlaying([], { provider: { base_url: `http://127.0.0.1:${gateway.address().port}/v1` } });
 
-  const { error } = await showing(model, { role: 'user', content: 'Look', images });
-  expect(error.message).toContain('No entry');
-});
+    const { error } = await showing(model, { role: 'user', content: 'Look', images });
+    expect(error.message).toContain('No entry');
+  },
+);
