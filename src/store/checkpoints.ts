@@ -8,22 +8,21 @@ import type { Db } from './tables.ts';
 
 const WORTH_MOVING_PAGES = 1000;
 /** Should the thread not start, SQLite moves the log by itself at this length. */
-const MOST_PAGES = 16_000;
+const MOST_PAGES = 4000;
 
 // It does not wait for a backup that is reading, since every query would wait with it.
 const THREAD = `
   const { parentPort, workerData: { library, file } } = require('node:worker_threads');
   const Sqlite = require(library);
+  let sqlite;
   parentPort.on('message', (mode) => {
-    let sqlite, failure;
     try {
-      sqlite = new Sqlite(file, { fileMustExist: true, timeout: 0 });
+      sqlite ??= new Sqlite(file, { fileMustExist: true, timeout: 0 });
       sqlite.pragma('wal_checkpoint(' + mode + ')');
+      parentPort.postMessage(null);
     } catch ({ message, code }) {
-      failure = { message, code };
+      parentPort.postMessage({ message, code });
     }
-    sqlite?.close();
-    parentPort.postMessage(failure);
   });`;
 
 export interface Checkpoints {
@@ -31,7 +30,7 @@ export interface Checkpoints {
   afterCommit(): void;
   /** Moves the log, and cuts its file to nothing. */
   empty(): Promise<void>;
-  /** To be called between queries. */
+  /** The caller must hold the connection, so that no move is under way. */
   stop(): Promise<unknown>;
 }
 
@@ -42,7 +41,10 @@ export function createCheckpoints(db: Db, sqlite: Sqlite.Database): Checkpoints 
 
   function start(): Worker {
     const workerData = { library: createRequire(import.meta.url).resolve('better-sqlite3'), file: sqlite.name };
-    return new Worker(THREAD, { eval: true, execArgv: [], workerData }).on('error', () => {
+    const worker = new Worker(THREAD, { eval: true, execArgv: [], workerData });
+    // Waiting for its answer keeps the process alive, and nothing else should.
+    worker.unref();
+    return worker.on('error', () => {
       thread = undefined;
     });
   }

@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
 import path from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { expect, onTestFinished, test } from 'vitest';
@@ -39,4 +39,11 @@ test('a reader holds up neither writes nor a scrub, and the log is emptied once 
   reader.close();
   await scrub();
   expect(logMiB()).toBe(0);
+});
+
+test('closing leaves the database in one file', async () => {
+  const { file, store, close } = opened();
+  await store(10);
+  await close();
+  expect(readdirSync(path.dirname(file)).sort()).toEqual(['plenum.db', 'plenum.lock']);
 });
