@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { writeInTurn, writeSoon } from '../src/http/outflow.ts';
+import { writeQueued, writeSoon } from '../src/http/outflow.ts';
 
 const AUDIENCE = Array.from({ length: 1000 }, (_, at) => at);
 
@@ -9,7 +9,7 @@ function queued() {
   vi.useFakeTimers({ toFake: ['performance'] });
   onTestFinished(() => void vi.useRealTimers());
   const written = [];
-  for (const listener of AUDIENCE) writeInTurn(() => written.push(listener));
+  for (const listener of AUDIENCE) writeQueued(() => written.push(listener));
   return written;
 }
 

@@ -1,5 +1,5 @@
 // JSON that a model wrote, and the schemas that users check it against.
-import { setImmediate as nextTick } from 'node:timers/promises';
+import { setImmediate as breathe } from 'node:timers/promises';
 import type { Ajv, ErrorObject, Options, ValidateFunction } from 'ajv';
 import { LRUCache } from 'lru-cache';
 import type { JsonObject } from '../schema/fields.ts';
@@ -64,7 +64,7 @@ export async function checkerFor(schema: JsonObject): Promise<(value: unknown) =
 async function compile({ $schema, $async, ...schema }: JsonObject): Promise<ValidateFunction> {
   const Ajv = await ajvFor(String($schema));
   // A team may bring a hundred schemas, and other chats get a turn between them.
-  await nextTick();
+  await breathe();
   const schemaChecker = schemaCheckers.get(Ajv) ?? new Ajv(OPTIONS);
   schemaCheckers.set(Ajv, schemaChecker);
   schemaChecker.validateSchema(schema, true);

@@ -21,8 +21,7 @@ import {
 export type Frame = ({ id: number; event: StoredEvent; entry: Entry } | { id?: undefined; event: LiveEvent }) & {
   /** Its encoding, kept by the first listener for the others. */
   wire?: string;
-  /** How many it has been given to so far. */
-  listeners?: number;
+  timesSent?: number;
 };
 
 export type Snapshot = { event: Extract<LiveEvent, { type: 'turn.snapshot' }> };

@@ -1,5 +1,5 @@
 // A listener is a cursor on the log. It takes live frames while it keeps up, and goes back to the log when it does not.
-import { setImmediate as nextTick } from 'node:timers/promises';
+import { setImmediate as breathe } from 'node:timers/promises';
 import type { Entry } from '../schema/entries.ts';
 import type { Problem } from '../schema/problem.ts';
 import { ENTRIES_AT_ONCE, readEntries } from '../store/log.ts';
@@ -80,7 +80,7 @@ export function listen(db: Db, feed: Feed, ref: SessionRef, { after, head, until
       const { count, passed } = await readPage(size, unseen);
       if (state === 'stopped') return;
       more = passed < count || count === size || published > cursor || stale;
-      if (count === size) await nextTick();
+      if (count === size) await breathe();
       size = passed < count ? passed + 1 : Math.min(2 * size, ENTRIES_AT_ONCE);
     }
     state = 'live';

@@ -1,4 +1,4 @@
-import { setImmediate as nextTick } from 'node:timers/promises';
+import { setImmediate as breathe } from 'node:timers/promises';
 import { apply } from '../chat/fold/index.ts';
 import { newState, type State } from '../chat/state.ts';
 import type { Logged } from '../schema/entries.ts';
@@ -11,7 +11,7 @@ export async function* pagesOf(db: Db, ref: SessionRef, after = 0): AsyncGenerat
   for (let page = await readEntries(db, ref, after); page.length; ) {
     yield page;
     if (page.length < ENTRIES_AT_ONCE) return;
-    await nextTick();
+    await breathe();
     page = await readEntries(db, ref, page.at(-1)?.seq ?? after);
   }
 }

@@ -1,5 +1,5 @@
 // Making, changing, copying and deleting sessions.
-import { setImmediate as nextTick } from 'node:timers/promises';
+import { setImmediate as breathe } from 'node:timers/promises';
 import { configure, earlierMessage } from '../chat/inputs.ts';
 import { newState } from '../chat/state.ts';
 import { newId } from '../schema/ids.ts';
@@ -54,7 +54,7 @@ export function createSessions(
         const session = liveSession(ref, newState(ref.id), 0, stage);
         const entries = configure(session, team, nameOf(given), variables);
         for (const [index, message] of messages.entries()) {
-          if (index % ENTRIES_AT_ONCE === ENTRIES_AT_ONCE - 1) await nextTick();
+          if (index % ENTRIES_AT_ONCE === ENTRIES_AT_ONCE - 1) await breathe();
           entries.push(earlierMessage(session, message, index));
         }
         await session.append(entries, extras);

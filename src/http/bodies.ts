@@ -1,5 +1,5 @@
 // Reads JSON and YAML bodies, and checks each part of a request against its schema.
-import { setImmediate as nextTick } from 'node:timers/promises';
+import { setImmediate as breathe } from 'node:timers/promises';
 import type { FastifyRequest } from 'fastify';
 import type { z } from 'zod';
 import { parse } from '../schema/parse.ts';
@@ -17,7 +17,7 @@ export function readBodies(app: Api): void {
 
   app.addContentTypeParser('application/json', { parseAs: 'buffer' }, async (_: FastifyRequest, body: Buffer) => {
     const value = readJson(readText(body));
-    if (body.length > LARGE_BYTES) await nextTick();
+    if (body.length > LARGE_BYTES) await breathe();
     return value;
   });
 

@@ -20,11 +20,11 @@ function writeAllSoon(): void {
 }
 
 /** In order, a few at a time, between other chats' work. */
-export function writeInTurn(write: Write): void {
-  if (queued.push(write) === 1) setImmediate(writeSomeQueued, performance.now());
+export function writeQueued(write: Write): void {
+  if (queued.push(write) === 1) setImmediate(drainQueue, performance.now());
 }
 
-function writeSomeQueued(since: number): void {
+function drainQueue(since: number): void {
   for (const write of queued.splice(0, WRITES_AT_ONCE + WRITES_PER_MS * (performance.now() - since))) write();
-  if (queued.length) setImmediate(writeSomeQueued, performance.now());
+  if (queued.length) setImmediate(drainQueue, performance.now());
 }

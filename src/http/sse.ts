@@ -5,7 +5,7 @@ import type { FastifyReply } from 'fastify';
 import type { Frame } from '../host/feed.ts';
 import type { Sink } from '../host/listener.ts';
 import { Problem } from '../schema/problem.ts';
-import { writeInTurn, writeSoon } from './outflow.ts';
+import { writeQueued, writeSoon } from './outflow.ts';
 
 const HEARTBEAT_MS = 15_000;
 /** How much may wait unsent before a client counts as blocked, and how long it may stay so. */
@@ -111,8 +111,8 @@ export function streamEvents(
     blocked,
     send(frame) {
       const text = encode(frame);
-      frame.listeners = (frame.listeners ?? 0) + 1;
-      if (text) write(text, frame.listeners > FEW_LISTENERS ? writeInTurn : writeSoon);
+      frame.timesSent = (frame.timesSent ?? 0) + 1;
+      if (text) write(text, frame.timesSent > FEW_LISTENERS ? writeQueued : writeSoon);
     },
     end(reason) {
       if (reason && !(reason instanceof Problem)) reply.log.error({ err: reason }, 'a stream failed');

@@ -7,7 +7,7 @@ import type { Live } from './model.ts';
 
 /** This much is passed on at once. Left for later, a flood would pile up and then hold the event loop. */
 const WORTH_READING_BYTES = 4096;
-/** How a chunked response ends. The next turn waits for that. */
+/** How a chunked response ends. The next speaker waits for that. */
 const LAST_CHUNK = '0\r\n\r\n';
 
 interface Connection {
@@ -31,7 +31,10 @@ export const dispatcher = new Agent({
     connect(options, (error, socket) => (error ? done(error, null) : done(null, wireFor(socket) as Socket))),
 });
 
-/** Called from a response's handler, it has the next bytes of that response kept until they are wanted. */
+/**
+ * Called from a response's handler, it has the next bytes of that response kept until they are wanted. Given
+ * nothing, it has them passed on at once.
+ */
 export function holdNext(whenWanted: Connection['whenWanted']): void {
   if (passing) passing.whenWanted = whenWanted;
 }

@@ -89,7 +89,7 @@ export function createModels(settings: ModelsSettings, secrets: string[]): Model
   return { call, endpointOf, scrub };
 }
 
-/** Both are by file id. */
+/** The images to send, by file id: what stands for each in the body, and its bytes. */
 async function imagesOf(
   messages: PromptMessage[],
   io: ModelIo,

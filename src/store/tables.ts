@@ -1,5 +1,5 @@
 // The tables of migrations/, as Kysely sees them.
-import { setImmediate as nextTick } from 'node:timers/promises';
+import { setImmediate as breathe } from 'node:timers/promises';
 import type { Kysely } from 'kysely';
 import type { Session } from '../schema/session.ts';
 import type { AgendaTables } from './agenda-tables.ts';
@@ -94,7 +94,7 @@ export function inChunks<T>(rows: T[], size = ROWS_AT_ONCE): T[][] {
 /** SQLite works on the main thread, so a long job pauses between its parts, and other chats' text flows meanwhile. */
 export async function inParts(count: number, work: (from: number, to: number) => Promise<unknown>): Promise<void> {
   for (let from = 0; from < count; from += ROWS_AT_ONCE) {
-    if (from) await nextTick();
+    if (from) await breathe();
     await work(from, Math.min(from + ROWS_AT_ONCE, count));
   }
 }

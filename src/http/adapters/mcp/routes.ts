@@ -1,5 +1,5 @@
 // Each team as a tool of MCP, over streamable HTTP.
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as breathe } from 'node:timers/promises';
 import { z } from 'zod';
 import type { Host } from '../../../host/host.ts';
 import { frameSchema } from '../../../schema/events.ts';
@@ -45,12 +45,12 @@ const config = {
 
 /** In one go, the SDK's load and its first answer would hold up the event loop for too long. */
 async function loadInSteps(): Promise<typeof import('./server.ts')> {
-  await nextTurn();
+  await breathe();
   // The SDK imports this itself. It is the one large part that can be loaded apart.
   await import('@modelcontextprotocol/server/validators/ajv');
-  await nextTurn();
+  await breathe();
   await import('@modelcontextprotocol/server');
-  await nextTurn();
+  await breathe();
   return import('./server.ts');
 }
 
