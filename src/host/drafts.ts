@@ -3,8 +3,8 @@ import type { LiveEvent } from '../schema/events.ts';
 
 /** Many sessions' replies are read and sent on one beat. Tokens in a row cost a fraction of each on its own. */
 const BEAT_MS = 40;
-/** Any more get a beat of their own, or the last would wait for all the others. */
-const DRAFTS_ON_A_BEAT = 32;
+/** Any more get a beat of their own, or the last would wait long for the others. Fewer would cost more CPU. */
+const DRAFTS_ON_A_BEAT = 128;
 
 export interface TurnRef {
   message_id: string;
