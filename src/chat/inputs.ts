@@ -27,8 +27,7 @@ export function earlierMessage(now: Now, given: NonNullable<NewSession['messages
   const { role = 'user', author, content } = given;
   if (role === 'agent' && !author)
     throw invalid([{ path: ['messages', index, 'author'], message: "is required for an agent's message" }]);
-  const { message } = messageEntry(now.state.root, { role, author: author ?? USER, content }, now);
-  return { type: 'message.created', message, kind: 'earlier' };
+  return { ...messageEntry(now.state.root, { role, author: author ?? USER, content }, now), kind: 'earlier' };
 }
 
 /** A message answers a wait for its author, joins the run under way, or starts one. */

@@ -1,5 +1,4 @@
 // Making, changing, copying and deleting sessions.
-import { setImmediate as breathe } from 'node:timers/promises';
 import { configure, earlierMessage } from '../chat/inputs.ts';
 import { newState } from '../chat/state.ts';
 import { newId } from '../schema/ids.ts';
@@ -8,9 +7,8 @@ import { eraseDiscarded } from '../store/blobs.ts';
 import type { Database } from '../store/database.ts';
 import { deliverOf } from '../store/deliveries.ts';
 import { forkSession } from '../store/fork.ts';
-import { ENTRIES_AT_ONCE } from '../store/log.ts';
 import { deleteSession, getSession } from '../store/sessions.ts';
-import type { SessionRef } from '../store/tables.ts';
+import { inParts, type SessionRef } from '../store/tables.ts';
 import type { CheckDeliver } from './delivery/destinations.ts';
 import type { Caller, Once } from './idempotency.ts';
 import { liveSession } from './live-session.ts';
@@ -53,10 +51,9 @@ export function createSessions(
         // Nobody else knows of it yet, and it has nothing to run.
         const session = liveSession(ref, newState(ref.id), 0, stage);
         const entries = configure(session, team, nameOf(given), variables);
-        for (const [index, message] of messages.entries()) {
-          if (index % ENTRIES_AT_ONCE === ENTRIES_AT_ONCE - 1) await breathe();
-          entries.push(earlierMessage(session, message, index));
-        }
+        await inParts(messages.length, async (from, to) => {
+          entries.push(...messages.slice(from, to).map((message, at) => earlierMessage(session, message, from + at)));
+        });
         await session.append(entries, extras);
         return ref.id;
       });
