@@ -27,8 +27,10 @@ function merged(tools: ToolSpec[]): ToolSpec[] {
       entries.set(tool, tool);
       continue;
     }
-    const { only } = (entries.get(tool.server) as typeof tool | undefined) ?? { only: [] };
-    entries.set(tool.server, { ...tool, only: only && tool.only && [...new Set([...only, ...tool.only])] });
+    // Apart from the built-in tools' names, one of which a server may share.
+    const key = `mcp ${tool.server}`;
+    const { only } = (entries.get(key) as typeof tool | undefined) ?? { only: [] };
+    entries.set(key, { ...tool, only: only && tool.only && [...new Set([...only, ...tool.only])] });
   }
   return [...entries.values()];
 }
