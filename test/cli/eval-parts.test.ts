@@ -32,7 +32,7 @@ test.each([
   ['cases.yaml', '- Go\n- task: Go\n  expect: 42', /line 3, expect: .*put it in quotes/],
   ['cases.yaml', '- task: Go\n  expect: [" "]', /line 2, expect\[0\]: must not be blank/],
   ['cases.yaml', '- task: Go\n\texpect: x', /line \d: .*tabs/i],
-  ['cases.yaml', '- Go\r\n- Close issue #12 today', /line 2: from # on.*in quotes/],
+  ['cases.yaml', '- Go\r\n- Post under #news today', /line 2: from # on.*in quotes/],
   ['cases.yaml', '- task: Name a colour\n  expect: #fff\n- Go', /line 2: from # on/],
   ['cases.yaml', '- Go\n- #1 in sales\n- Go', /line 2: from # on/],
   ['cases.yaml', '- Translate this: hello', /line 1: a task with ": " in it must be put in quotes/],

@@ -81,7 +81,7 @@ function listItems(text: string): Item[] {
   );
 }
 
-/** YAML reads `Close issue #12` as "Close issue", `expect: #fff` as no check at all, and `// a note` as a task. */
+/** YAML reads `Post under #news` as "Post under", `expect: #fff` as no check at all, and `// a note` as a task. */
 function refuseMisreadComments(text: string): void {
   if (!/[ \t]#[^\s#]|(?<!:)\/\//.test(text)) return;
   const source = text.replace(/\r\n?/g, '\n');
